@@ -1,0 +1,1 @@
+"""Prefect flows and the services that they run on."""

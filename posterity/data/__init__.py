@@ -1,0 +1,1 @@
+"""Sources read into typed tables, and the rows that a model uses."""

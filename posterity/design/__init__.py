@@ -1,0 +1,1 @@
+"""Formulas, contrasts and design matrices."""

@@ -1,0 +1,1 @@
+"""Fits, and all that calls the sampler."""

@@ -1,0 +1,1 @@
+"""ANOVA: default Bayes factors, with the classical table beside them."""

@@ -1,0 +1,1 @@
+"""What a model is, in NumPy: families, priors and predictors."""

@@ -1,0 +1,1 @@
+"""Functions of draws: summaries, diagnostics, hypotheses, effects and LOO."""

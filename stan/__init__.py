@@ -1,0 +1,1 @@
+"""The Stan program, its toolchain and the sampler adapter."""

@@ -1,0 +1,1 @@
+"""The artifact store, its registry and SQL views, and MLflow tracking."""
