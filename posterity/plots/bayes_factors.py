@@ -10,11 +10,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from posterity.plots.canvas import Layout, panels
 from posterity.plots.intervals import labelled_rows
-from posterity.plots.labels import first_of
+from posterity.plots.notation import first_of, power_of_ten
 from posterity.plots.style import BLUE, MOST_SERIES, REFERENCE_LINE, curve_style, line_key
 
 _MOST_BARS = 20
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def bayes_factor_plot(table: pd.DataFrame, x_label: str) -> Figure:
@@ -73,5 +72,5 @@ def _powers_of_ten(axis: Axis) -> None:
 
 def _power_label(power: int) -> str:
     if abs(power) > 2:
-        return "10" + str(power).translate(_SUPERSCRIPTS)
+        return power_of_ten(power)
     return f"{10**power}" if power >= 0 else f"1/{10**-power}"

@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from posterity.plots.intervals import MOST_ROWS, labelled_rows
-from posterity.plots.labels import first_of, wrapped
+from posterity.plots.labels import wrapped
+from posterity.plots.notation import first_of
 from posterity.plots.style import SMALL_TEXT
 
 _MOST_COLUMNS = 8

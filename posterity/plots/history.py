@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from posterity.plots.canvas import Layout, panels
-from posterity.plots.labels import first_of
+from posterity.plots.notation import first_of
 from posterity.plots.profiles import MOST_POINTS, draw_band, draw_points
 from posterity.plots.style import REFERENCE_LINE
 

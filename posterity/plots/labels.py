@@ -35,8 +35,3 @@ def widest(labels: Iterable[str]) -> float:
 def most_lines(labels: Iterable[str]) -> int:
     """Return the number of lines in the tallest label."""
     return max((len(label.splitlines()) for label in labels), default=0)
-
-
-def first_of(shown: int, total: int, what: str) -> str:
-    """Return a note that some of `what` were left out, or nothing if none were."""
-    return f"Showing {shown:,} of {total:,} {what}." if shown < total else ""

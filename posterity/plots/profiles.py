@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from posterity.plots.canvas import LINE, WIDTH, Layout, panels
-from posterity.plots.labels import first_of, most_lines, wrapped
+from posterity.plots.labels import most_lines, wrapped
+from posterity.plots.notation import first_of
 from posterity.plots.style import (
     COLOURS,
     MOST_SERIES,

@@ -1,0 +1,53 @@
+"""Short texts that figures and the report's tables share. Nothing here needs Matplotlib."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from posterity.posterior.documents import Document
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+SLOPE_KINDS = ("b", "bcs", "bsp")
+
+
+def power_of_ten(power: int) -> str:
+    """Return 10 with `power` as a superscript."""
+    return "10" + str(power).translate(_SUPERSCRIPTS)
+
+
+def first_of(shown: int, total: int, what: str) -> str:
+    """Return a note that some of `what` were left out, or nothing if none were."""
+    return f"Showing {shown:,} of {total:,} {what}." if shown < total else ""
+
+
+def interval_name(interval: Mapping[str, object]) -> str:
+    """Name a result's `interval`, as in "95% credible interval"."""
+    kind = "highest-density" if interval["kind"] == "hdi" else "credible"
+    return f"{100 * float(str(interval['probability'])):g}% {kind} interval"
+
+
+def value_text(value: str | float) -> str:
+    """Return a level as it is, and a number without needless digits."""
+    if isinstance(value, str):
+        return value
+    return f"{value:,.0f}" if abs(value) >= 1_000 and value % 1 == 0 else f"{value:.5g}"
+
+
+def setting(at: Mapping[str, str | float]) -> str:
+    """Return a grid point as in "arm = treated, week = 12"."""
+    return ", ".join(f"{column} = {value_text(value)}" for column, value in at.items())
+
+
+def joined(parts: Iterable[str | None]) -> str:
+    """Join the parts that are not empty."""
+    return ", ".join(part for part in parts if part)
+
+
+def effect_label(row: Document, details: Document) -> str:
+    """Say which contrast, category and grid point an effect's row is for."""
+    relation = "≤" if details["scale"] == "cumulative" else "="
+    category = "category" in row and f"P({details['response']} {relation} {row['category']})"
+    return joined([row.get("contrast"), category or None, setting(row["at"])])
+
+
+def terms_label(terms: Sequence[str]) -> str:
+    """Name an ANOVA's model by its terms."""
+    return " + ".join(terms) or "null model"
