@@ -34,4 +34,6 @@ LEVELS = Limit(1_000, "levels", "Use it as a group, as in `(1 | group)`, or merg
 GROUP_COLUMNS = Limit(50, "effects for each group", "Leave out some of its slopes.")
 CATEGORIES = Limit(5_000, "categories", "Round it in `data.query`, or use a continuous family.")
 GRID_POINTS = Limit(10_000, "grid points", "Use fewer `by` columns or `at` values.")
+POLY_DEGREE = Limit(30, "degrees", "Use a lower degree.")
+ANOVA_TERMS = Limit(100, "terms", "Leave out the highest interactions, as `(a + b + c)^2` does.")
 ANOVA_MODELS = Limit(10_000, "models", 'Use `models = "top"`.')
