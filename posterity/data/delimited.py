@@ -1,0 +1,138 @@
+"""Reading CSV and TSV files as text, cell for cell. Nothing is typed here."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import IO
+
+import duckdb
+import pyarrow as pa
+
+from posterity.data.header import find_header
+from posterity.data.raw import Raw, Wanted, assemble, row_number
+from posterity.errors import InputError
+from posterity.spec.source import DataSpec
+
+# In order of preference: a comma is often a decimal mark in a file that has another of them.
+_DELIMITERS = "\t;|,"
+_SAMPLED_LINES = 200
+_BLANK = ' \t"\n\x1a'
+_QUOTE_ADVICE = 'Close the quote, and write a quote inside a quoted cell as two ("").'
+
+
+@dataclass(frozen=True)
+class _Layout:
+    delimiter: str
+    names: list[str]
+    header_line: int
+    """The line on which the header ends, from 1."""
+
+
+def read_delimited(file: IO[bytes], data: DataSpec, wanted: Wanted) -> Raw:
+    """Read the wanted columns. Blank rows are left out, and a row of another width is refused."""
+    content = _as_utf8(file, data.encoding)
+    layout = _layout(content, data)
+    body = b"".join(content.split(b"\n", layout.header_line)[layout.header_line :])
+    return replace(
+        assemble(layout.names, wanted, lambda positions: _read_body(body, layout, positions)),
+        place=lambda position: _place(body, layout, position),
+        decimal="," if layout.delimiter == ";" else ".",
+        header_advice=f"(The names were read from line {layout.header_line}. If that is wrong, "
+        "set `header_row` or `delimiter` in [data].)",
+    )
+
+
+def _as_utf8(file: IO[bytes], encoding: str | None) -> bytes:
+    advice = 'Set `encoding` in [data], such as encoding = "cp1252" or "utf-16".'
+    try:
+        text = io.TextIOWrapper(file, encoding or "utf-8").read()
+    except UnicodeError:
+        raise InputError(f"It is not {encoding or 'UTF-8'} text. {advice}") from None
+    if "\0" in text:
+        raise InputError(f"It is not {encoding or 'UTF-8'} text: it holds NUL bytes. {advice}")
+    return text.removeprefix("\ufeff").encode()
+
+
+def _records(content: bytes, delimiter: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record that is not blank with its last line, until one cannot be read."""
+    lines = (line.decode() for line in islice(io.BytesIO(content), skip, None))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+    try:
+        yield from ((skip + reader.line_num, row) for row in reader if "".join(row).strip())
+    except csv.Error:
+        return
+
+
+def _layout(content: bytes, data: DataSpec) -> _Layout:
+    skip = (data.header_row or 1) - 1
+    samples = {
+        delimiter: list(islice(_records(content, delimiter, skip), _SAMPLED_LINES))
+        for delimiter in data.delimiter or _DELIMITERS
+    }
+    fits = {delimiter: _fit([row for _, row in sample]) for delimiter, sample in samples.items()}
+    delimiter = max(fits, key=fits.__getitem__) if any(fits.values()) else data.delimiter or ","
+    sample = samples[delimiter]
+    if not sample:
+        raise InputError("It ends before `header_row`." if skip else "It is empty.")
+    line, names = sample[0 if data.header_row else find_header([row for _, row in sample])]
+    return _Layout(delimiter, names, line)
+
+
+def _fit(rows: list[list[str]]) -> int:
+    """Count the rows that a delimiter splits into the same number of cells."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    agreeing = max(widths.values(), default=0)
+    return agreeing if agreeing > len(rows) / 10 else 0
+
+
+def _read_body(body: bytes, layout: _Layout, positions: list[int]) -> pa.Table:
+    cells = [f"c{i}" for i in range(len(layout.names))]
+    with duckdb.connect(config={"temp_directory": ""}) as connection:
+        rows = connection.read_csv(
+            io.BytesIO(body),
+            auto_detect=False,
+            header=False,
+            columns=dict.fromkeys(cells, "VARCHAR"),
+            sep=layout.delimiter,
+            quotechar='"',
+            escapechar='"',
+            # Were an empty cell null, DuckDB would overlook surplus ones at the end of a row.
+            na_values=["\0"],
+            store_rejects=True,
+        )
+        filled = ", ".join(f"nullif(trim({cell}), '')" for cell in cells)
+        kept = rows.filter(f"coalesce({filled}) is not null")
+        try:
+            table = kept.project(", ".join(cells[i] for i in positions)).to_arrow_table()
+        except duckdb.InvalidInputException:
+            raise InputError(f"It cannot be split into rows. {_QUOTE_ADVICE}") from None
+        rejected = connection.execute(
+            "select line_byte_position, csv_line, error_type from reject_errors "
+            "where trim(csv_line, ?) <> '' order by all limit 1",
+            [_BLANK + layout.delimiter],
+        ).fetchall()
+    if rejected:
+        raise InputError(_ragged(body, layout, *rejected[0]))
+    return table
+
+
+def _ragged(body: bytes, layout: _Layout, byte: int, text: str, kind: str) -> str:
+    """Word a rejected line without quoting it, since it may hold columns that are not used."""
+    skipped = len(text) - len(text.lstrip("\n"))
+    line = layout.header_line + body.count(b"\n", 0, byte - 1) + skipped + 1
+    if kind not in ("MISSING COLUMNS", "TOO MANY COLUMNS"):
+        return f"A quote on line {line} is not closed where its cell ends. {_QUOTE_ADVICE}"
+    return (
+        f"The row on line {line} has too {'few' if kind == 'MISSING COLUMNS' else 'many'} cells: "
+        f"the header on line {layout.header_line} has {len(layout.names)}. Correct that row, or "
+        "set `header_row` or `delimiter` in [data] if the header was misread."
+    )
+
+
+def _place(body: bytes, layout: _Layout, position: int) -> str:
+    lines = (line for line, _ in islice(_records(body, layout.delimiter), position, None))
+    line = next(lines, None)
+    return row_number(position) + (f", line {layout.header_line + line}" if line else "")

@@ -1,0 +1,154 @@
+"""Running `data.query` over the source's columns, confined and repeatably."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from posterity.data.cells import all_match, any_match, blanked, numbers_in, with_decimal_point
+from posterity.data.columns import Column
+from posterity.data.frames import factor_array, table_of
+from posterity.data.judging import ZERO_PADDED, as_numbers
+from posterity.data.levels import refuse_near_duplicates
+from posterity.data.raw import Raw, assemble, row_number
+from posterity.data.statement import Statement, parse_select
+from posterity.errors import InputError, listed, located
+
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "enable_external_access": False,
+    "python_enable_replacements": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+    # On several threads, sums of doubles and the order of groups vary from run to run.
+    "threads": 1,
+}
+_DATE_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.time64("us"))
+
+
+def run_query(
+    query: str, columns: Sequence[Column], labels: Collection[str], wanted: frozenset[str]
+) -> Raw:
+    """Return the wanted columns of the result. `labels` names the factors and groups."""
+    with located("data.query"), duckdb.connect(config=_SETTINGS) as connection:
+        try:
+            statement = parse_select(connection, query)
+            _refuse_case_twins(columns, statement.mentioned | {name.lower() for name in wanted})
+            _create_source(connection, columns, labels, statement)
+            connection.execute(
+                "set TimeZone = 'UTC'; select setseed(0); set lock_configuration = true"
+            ).fetchall()
+            result = connection.sql(query).to_arrow_table()
+        except duckdb.PermissionException:
+            raise InputError("It may read only the table `source`, and no file or URL.") from None
+        except duckdb.Error as error:
+            raise InputError(str(error)) from None
+        if not result.num_rows:
+            raise InputError("It returns no rows.")
+        raw = _from_result(result, wanted)
+    return replace(raw, place=lambda position: f"{row_number(position)} of the query's result")
+
+
+def _refuse_case_twins(columns: Sequence[Column], used: frozenset[str]) -> None:
+    uses = Counter(column.name.lower() for column in columns)
+    if twins := [c.name for c in columns if uses[c.name.lower()] > 1 and c.name.lower() in used]:
+        raise InputError(f"SQL ignores case, so it cannot tell {listed(twins)} apart. Rename one.")
+
+
+def _create_source(
+    connection: duckdb.DuckDBPyConnection,
+    columns: Sequence[Column],
+    labels: Collection[str],
+    statement: Statement,
+) -> None:
+    """Make the view `source`. Declared levels travel through a query as an enum."""
+    arrays, selected = {}, []
+    for i, column in enumerate(columns):
+        arrays[f"c{i}"] = _sql_values(column, column.name in labels, statement)
+        value = duckdb.ColumnExpression(f"c{i}")
+        if column.levels:
+            levels = ", ".join(str(duckdb.ConstantExpression(level)) for level in column.levels)
+            value = value.cast(connection.sqltype(f"enum({levels})"))
+        selected.append(value.alias(column.name))
+    connection.from_arrow(pa.table(arrays)).select(*selected).create_view("source")
+
+
+def _sql_values(column: Column, is_label: bool, statement: Statement) -> pa.Array:
+    """Type a column of text by what all its cells hold. Only one that the query names is judged."""
+    texts = column.values
+    if column.is_factor or not pa.types.is_large_string(texts.type):
+        return texts
+    for convert in (_numbers, _booleans, _dates):
+        if (values := convert(column)) is not None:
+            merges = is_label and len(values.unique()) < len(texts.unique())
+            return texts if merges else values
+    if column.name.lower() in statement.mentioned - statement.as_text and not is_label:
+        _refuse_doubtful_text(column)
+    return texts
+
+
+def _numbers(column: Column) -> pa.Array | None:
+    texts = column.values
+    numbers = numbers_in(texts, column.notation)
+    if numbers.null_count > texts.null_count:
+        return None
+    if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py():
+        distinct = with_decimal_point(texts.unique(), column.notation)
+        if any_match(distinct, ZERO_PADDED):
+            return None
+        if all_match(distinct, r"^-?\d+$"):
+            return _cast(with_decimal_point(texts, column.notation), [pa.int64()])
+    return blanked(numbers, pc.is_nan(numbers))
+
+
+def _booleans(column: Column) -> pa.Array | None:
+    if all_match(column.values.unique(), "(?i)^(true|false)$"):
+        return column.values.cast(pa.bool_())
+    return None
+
+
+def _dates(column: Column) -> pa.Array | None:
+    return _cast(column.values, _DATE_TYPES)
+
+
+def _cast(texts: pa.Array, kinds: Sequence[pa.DataType]) -> pa.Array | None:
+    for kind in kinds:
+        try:
+            return texts.cast(kind)
+        except pa.ArrowException:
+            continue
+    return None
+
+
+def _refuse_doubtful_text(column: Column) -> None:
+    """As text, "9" sorts after "10", and `control` is not `Control`, without any error."""
+    try:
+        as_numbers(column.name, column.values, column.notation, column.place)
+        refuse_near_duplicates(column.name, column.values.unique().drop_null().to_pylist())
+    except InputError as error:
+        raise InputError(f"{error} To use it as text, write `{column.name}::varchar`.") from None
+
+
+def _from_result(result: pa.Table, wanted: frozenset[str]) -> Raw:
+    uses = Counter(result.column_names)
+    if repeated := [name for name, count in uses.items() if count > 1]:
+        raise InputError(
+            f"It returns {listed(repeated)} twice. To change a column, write "
+            f"`select * replace (... as {repeated[0]})`."
+        )
+    return assemble(
+        result.column_names,
+        wanted,
+        lambda positions: table_of([_with_declared_levels(result.column(i)) for i in positions]),
+    )
+
+
+def _with_declared_levels(column: pa.ChunkedArray) -> pa.Array:
+    values = column.combine_chunks()
+    if not pa.types.is_dictionary(values.type):
+        return values
+    codes = values.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    return factor_array(codes, values.dictionary.to_pylist(), declared=True)

@@ -1,0 +1,112 @@
+"""Reading all that `data.source` names as one set of raw columns."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path, PurePath
+
+import numpy as np
+import pyarrow as pa
+
+from posterity.data.files import find_files, read_file
+from posterity.data.raw import Raw, Wanted
+from posterity.errors import InputError, PosterityError
+from posterity.spec.source import ENVIRONMENT_PREFIX, DataSpec, url_scheme
+
+FILE_COLUMN = "filename"
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One file or table. `name` is fit to show, and `path` tells one file from another."""
+
+    name: str
+    path: str
+    raw: Raw
+
+
+def read_source(data: DataSpec, base: Path, wanted: Wanted) -> Raw:
+    """Read the wanted columns. A list or pattern of files also has the column `filename`."""
+    parts = [part for source in data.sources for part in _parts(source, data, base, wanted)]
+    if len({part.path for part in parts}) < len(parts):
+        raise InputError("data.source names a file twice, which would count its rows twice.")
+    if not any(part.raw.length for part in parts):
+        raise InputError(f"{parts[0].name}: It has column names, but no rows.")
+    return parts[0].raw if parts[0].name == data.source else _stacked(parts, wanted)
+
+
+def _parts(source: str, data: DataSpec, base: Path, wanted: Wanted) -> Iterator[_Part]:
+    secret = source.startswith(ENVIRONMENT_PREFIX)
+    with _blaming(source, secret):
+        address = _from_environment(source) if secret else source
+        if url_scheme(address) not in (None, "s3"):
+            from posterity.data.database import read_database
+
+            yield _Part(source, address, read_database(address, data.table, base, wanted))
+            return
+        files = find_files(address, base, secret)
+    folder = os.path.commonpath([PurePath(file.path).parent for file in files])
+    for file in files:
+        is_named = len(files) == 1 and PurePath(file.path).name == PurePath(address).name
+        name = source if is_named else PurePath(file.path).relative_to(folder).as_posix()
+        with _blaming(name, secret):
+            yield _Part(name, os.path.normpath(file.path), read_file(file, data, wanted))
+
+
+def _from_environment(source: str) -> str:
+    if address := os.environ.get(source.removeprefix(ENVIRONMENT_PREFIX), "").strip():
+        return address
+    raise InputError("This environment variable is not set. Set it to the URL of the data.")
+
+
+@contextmanager
+def _blaming(name: str, secret: bool) -> Iterator[None]:
+    """Put `name` before a failure. Of a secret source, let no library's own words through."""
+    try:
+        yield
+    except PosterityError as error:
+        raise type(error)(f"{name}: {error}") from None
+    except Exception as error:
+        if not secret:
+            raise
+        raise PosterityError(f"{name}: It could not be read ({type(error).__name__}).") from None
+
+
+def _stacked(parts: list[_Part], wanted: Wanted) -> Raw:
+    """Join files by column name."""
+    parts = [part for part in parts if part.raw.length]
+    used = dict.fromkeys(name for part in parts for name in part.raw.columns)
+    for part in parts if wanted else ():
+        part.raw.require(used, holder=part.name)
+    columns = {name: _joined([_column(part.raw, name) for part in parts]) for name in used}
+    names = dict.fromkeys(name for part in parts for name in part.raw.names)
+    lengths = [part.raw.length for part in parts]
+    if FILE_COLUMN not in names and (wanted is None or FILE_COLUMN in wanted):
+        files = pa.array([part.name for part in parts], pa.large_string())
+        columns[FILE_COLUMN] = files.take(np.repeat(np.arange(len(parts)), lengths))
+    starts = [0, *accumulate(lengths)]
+
+    def place(position: int) -> str:
+        i = bisect_right(starts, position) - 1
+        return f"{parts[i].name}, {parts[i].raw.place(position - starts[i])}"
+
+    everything = tuple(names | {FILE_COLUMN: None})
+    return replace(parts[0].raw, columns=columns, length=starts[-1], names=everything, place=place)
+
+
+def _column(raw: Raw, name: str) -> pa.Array:
+    return raw.columns.get(name, pa.nulls(raw.length))
+
+
+def _joined(pieces: list[pa.Array]) -> pa.Array:
+    """Join a column's pieces, as text if their types differ."""
+    kinds = {piece.type for piece in pieces if piece.null_count < len(piece)}
+    if any(map(pa.types.is_nested, kinds)):
+        return pa.nulls(sum(map(len, pieces)), kinds.pop())
+    kind = kinds.pop() if len(kinds) == 1 else pa.large_string()
+    return pa.concat_arrays(
+        [p.cast(kind) if p.null_count < len(p) else pa.nulls(len(p), kind) for p in pieces]
+    )

@@ -1,0 +1,77 @@
+"""What a query says, read from DuckDB's own parse of it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from posterity.errors import InputError
+from posterity.limits import EXPRESSION_LENGTH
+
+_TABLE_FUNCTIONS = {"generate_series", "range", "unnest"}
+_TEXT_FUNCTIONS = (
+    *("concat", "contains", "ends_with", "hex", "lcase", "left", "len", "lower", "ltrim", "md5"),
+    *("regexp_", "replace", "right", "rtrim", "split", "starts_with", "str", "substr"),
+    *("translate", "trim", "try_strptime", "ucase", "upper", "||", "~~", "!~~"),
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The columns that a select names, in lower case, since DuckDB ignores their case."""
+
+    mentioned: frozenset[str]
+    as_text: frozenset[str]
+    """Those that it casts or gives to a text function, and so knows to be text."""
+
+
+def parse_select(connection: duckdb.DuckDBPyConnection, query: str) -> Statement:
+    """Refuse all but one select that reads nothing besides tables and sequences of numbers."""
+    EXPRESSION_LENGTH.check(len(query), "It")
+    statements = connection.extract_statements(query)
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        raise InputError("It should be exactly one `select` over the table `source`.")
+    [(text,)] = connection.execute("select json_serialize_sql(?)", [query]).fetchall()
+    try:
+        tree = json.loads(text)
+    except RecursionError:
+        raise InputError("It is nested too deeply. Simplify it.") from None
+    if tree["error"]:
+        raise InputError("It should be exactly one `select` over the table `source`.")
+    nodes = list(_nodes(tree))
+    for node in nodes:
+        _refuse_outside_reach(node)
+    as_text = [operand for node in nodes for operand in _text_operands(node)]
+    return Statement(_columns(nodes), _columns(as_text))
+
+
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    pending = [tree]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            yield item
+            pending.extend(item.values())
+        elif isinstance(item, list):
+            pending.extend(item)
+
+
+def _refuse_outside_reach(node: dict[str, Any]) -> None:
+    if node.get("type") == "TABLE_FUNCTION":
+        name = node["function"].get("function_name", "")
+        if name.lower() not in _TABLE_FUNCTIONS:
+            raise InputError(f"It may read only the table `source`, and not `{name}()`.")
+
+
+def _text_operands(node: dict[str, Any]) -> list[dict[str, Any]]:
+    if node.get("class") == "CAST" or node.get("function_name", "").startswith(_TEXT_FUNCTIONS):
+        return list(_nodes(node))
+    return []
+
+
+def _columns(nodes: list[dict[str, Any]]) -> frozenset[str]:
+    return frozenset(
+        node["column_names"][-1].lower() for node in nodes if node.get("class") == "COLUMN_REF"
+    )

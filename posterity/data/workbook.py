@@ -1,0 +1,61 @@
+"""Reading a sheet of an Excel or OpenDocument workbook."""
+
+from dataclasses import replace
+from typing import IO, Any
+
+from posterity.data.frames import from_values, table_of
+from posterity.data.header import find_header
+from posterity.data.raw import Raw, Wanted, assemble
+from posterity.errors import InputError, listed, suggestion
+from posterity.extras import needs_extra
+from posterity.spec.base import label
+from posterity.spec.source import DataSpec
+
+_SAMPLED_ROWS = 200
+
+
+def read_workbook(file: IO[bytes], data: DataSpec, wanted: Wanted) -> Raw:
+    """Read the wanted columns, leaving out blank rows."""
+    rows = _sheet_rows(file, data.sheet)
+    numbers = [n for n, row in enumerate(rows, 1) if any(str(cell).strip() for cell in row)]
+    numbers = [n for n in numbers if n >= (data.header_row or 1)]
+    if not numbers:
+        raise InputError("It ends before `header_row`." if data.header_row else "It is empty.")
+    margin = min(_first_filled(rows[n - 1]) for n in numbers)
+    sample = [[label(cell) for cell in rows[n - 1][margin:]] for n in numbers[:_SAMPLED_ROWS]]
+    header = 0 if data.header_row else find_header(sample)
+    body = [rows[n - 1][margin:] for n in numbers[header + 1 :]]
+    raw = assemble(sample[header], wanted, lambda kept: table_of([_column(body, i) for i in kept]))
+    return replace(
+        raw,
+        place=lambda position: f"row {numbers[header + 1 + position]} of the sheet",
+        header_advice=f"(The names were read from row {numbers[header]}. If that is wrong, "
+        "set `header_row` in [data].)",
+    )
+
+
+def _sheet_rows(file: IO[bytes], sheet: str | None) -> list[list[Any]]:
+    with needs_extra("excel", "Reading a workbook"):
+        from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_filelike(file) as book:
+            names = book.sheet_names
+            if sheet is None:
+                filled = [name for name in names if book.get_sheet_by_name(name).height] or names
+                if len(filled) > 1:
+                    raise InputError(f"It has the sheets {listed(filled)}. Set `sheet` in [data].")
+                sheet = filled[0]
+            if sheet not in names:
+                raise InputError(f"It has no sheet `{sheet}`. {suggestion(sheet, names)}")
+            return book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except CalamineError:
+        raise InputError("This is not a workbook, or it is damaged or encrypted.") from None
+
+
+def _first_filled(row: list[Any]) -> int:
+    return next(i for i, cell in enumerate(row) if str(cell).strip())
+
+
+def _column(rows: list[list[Any]], position: int) -> Any:
+    return from_values([None if row[position] == "" else row[position] for row in rows])
