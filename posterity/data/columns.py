@@ -1,5 +1,6 @@
 """Turning a raw column into what a model needs: finite numbers, or a factor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from posterity.arrays import Floats
 from posterity.data.cells import Notation, numbers_in, without_missing
 from posterity.data.judging import as_numbers, dates_refusal, quoted
 from posterity.data.levels import declared_factor, undeclared_factor
-from posterity.data.raw import Place, is_text, tidy
+from posterity.data.raw import Place, Raw, is_text, tidy
 from posterity.errors import InputError
 from posterity.spec.factors import FactorSpec
 
@@ -35,19 +36,15 @@ class Column:
         return InputError(f"`{self.name}` {what} {quoted(self.values, faulty, self.place)}. {fix}")
 
 
-def cleaned(
-    name: str, values: pa.Array, factor: FactorSpec | None, notation: Notation, place: Place
-) -> Column:
-    """Unpad a raw column's cells, and blank those that are missing."""
-    declared = (factor.levels if factor else None) or ()
+def cleaned(raw: Raw, name: str, notation: Notation, declared: Sequence[str] = ()) -> Column:
+    """Unpad a column's cells, and blank the missing ones. `declared` are the user's levels."""
+    values = raw.columns[name]
     if not pa.types.is_dictionary(values.type):
-        return Column(name, without_missing(values, notation, declared), notation, place)
-    if values.type.ordered:
-        declared += tuple(values.dictionary.to_pylist())
-    texts = without_missing(values.dictionary, notation, declared)
-    levels = tuple(dict.fromkeys(map(tidy, texts.drop_null().to_pylist())))
-    ordered = levels if values.type.ordered else None
-    return Column(name, texts.take(values.indices), notation, place, True, ordered)
+        return Column(name, without_missing(values, notation, declared), notation, raw.place)
+    own = values.dictionary.to_pylist() if values.type.ordered else []
+    texts = without_missing(values.dictionary, notation, [*declared, *own])
+    levels = tuple(dict.fromkeys(map(tidy, texts.drop_null().to_pylist()))) if own else None
+    return Column(name, texts.take(values.indices), notation, raw.place, True, levels)
 
 
 def typed(column: Column, factor: FactorSpec | None, is_label: bool) -> Floats | pd.Categorical:

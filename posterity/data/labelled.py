@@ -61,7 +61,7 @@ def _column(given: Sequence[Any], labels: Mapping[Any, str], missing: Sequence[s
     absent = {c for c in {*values, *labels} if {label(c), labels.get(c)} & set(missing)}
     labels = {code: text for code, text in labels.items() if code not in absent}
     values = [None if value in absent else value for value in values]
-    unlabelled = set(values) - set(labels) - {None}
+    unlabelled = {value for value in values if value is not None} - set(labels)
     if not labels or (unlabelled and all(min(labels) < c < max(labels) for c in unlabelled)):
         # Labels on the ends alone anchor a numeric scale.
         return from_values(values)

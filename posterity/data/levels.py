@@ -47,10 +47,12 @@ def declared_factor(
     return _factor(encoded, matched, levels, declared=True)
 
 
-def extended_factor(values: pa.Array, like: pd.CategoricalDtype) -> pd.Categorical:
+def extended_factor(
+    values: pa.Array, like: pd.CategoricalDtype, notation: Notation
+) -> pd.Categorical:
     """Return a factor with the levels of `like`, and after them any that are new."""
     levels = list(like.categories)
-    encoded, matched = _matched(values, levels, Notation())
+    encoded, matched = _matched(values, levels, notation)
     return _factor(encoded, matched, levels + sorted({*matched} - {*levels}), bool(like.ordered))
 
 
@@ -111,5 +113,5 @@ def _factor(
 ) -> pd.Categorical:
     position = {level: i for i, level in enumerate(levels)}
     recoding = np.array([*(position[spelling] for spelling in spellings), -1])
-    kind = pd.CategoricalDtype(pd.Index(levels, dtype="str"), ordered=declared)
+    kind = pd.CategoricalDtype(pd.Index(list(levels), dtype="str"), ordered=declared)
     return pd.Categorical.from_codes(recoding[encoded.indices.fill_null(-1).to_numpy()], dtype=kind)

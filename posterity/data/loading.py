@@ -1,6 +1,7 @@
 """From a source, or from a table in memory, to the typed table that models use."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -47,16 +48,31 @@ def conform(new_rows: Any, like: pd.DataFrame, columns: Iterable[str]) -> pd.Dat
     result: dict[str, Floats | pd.Categorical] = {}
     for name in names:
         kind = like[name].dtype
-        is_factor = isinstance(kind, pd.CategoricalDtype)
-        known = FactorSpec.model_construct(levels=tuple(kind.categories)) if is_factor else None
-        column = cleaned(name, raw.columns[name], known, _notation(raw, data), raw.place)
-        result[name] = extended_factor(column.values, kind) if is_factor else only_numbers(column)
+        if isinstance(kind, pd.CategoricalDtype):
+            column = cleaned(raw, name, _notation(raw, data), list(kind.categories))
+            result[name] = extended_factor(column.values, kind, column.notation)
+        else:
+            result[name] = only_numbers(cleaned(raw, name, _notation(raw, data)))
         if (absent := np.flatnonzero(pd.isna(result[name]))).size:
             raise InputError(
                 f"`{name}` is missing in {absent.size:,} of the new rows "
                 f"(first: {raw.place(absent[0])}). Fill in or drop those rows."
             )
     return _frame(result, raw.length)
+
+
+def survey(
+    data: DataSpec, base: Path, is_label: Callable[[str], bool]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return every column that a model could use as it is, and the names of the others."""
+    raw = _read(data, base, None)
+    columns, unclear = {}, []
+    for name in raw.columns:
+        try:
+            columns[name] = typed(cleaned(raw, name, _notation(raw, data)), None, is_label(name))
+        except InputError:
+            unclear.append(name)
+    return _frame(columns, raw.length), unclear
 
 
 def _is_source(given: object) -> bool:
@@ -100,15 +116,14 @@ def _notation(raw: Raw, data: DataSpec) -> Notation:
 
 def _table(raw: Raw, data: DataSpec, factors: Factors, needs: Needs) -> Table:
     notation, used = _notation(raw, data), _used(data, needs)
+    levels = {name: factor.levels or () for name, factor in factors.items()}
     if data.query:
         from posterity.data.query import run_query
 
-        source = [
-            cleaned(n, v, factors.get(n), notation, raw.place) for n, v in raw.columns.items()
-        ]
+        source = [cleaned(raw, name, notation, levels.get(name, ())) for name in raw.columns]
         raw = run_query(data.query, source, needs.labels | set(factors), used)
         # What the query computes is no code for missing, even if it equals one.
-        notation = Notation(decimal=notation.decimal, stated=notation.stated)
+        notation = replace(notation, missing=())
     holder = "the query's result" if data.query else "the data"
     for name in factors:
         with located(f"factors.{name}"):
@@ -118,7 +133,7 @@ def _table(raw: Raw, data: DataSpec, factors: Factors, needs: Needs) -> Table:
     raw.require(used, holder)
     columns: dict[str, Floats | pd.Categorical] = {}
     for name in sorted(used):
-        column = cleaned(name, raw.columns[name], factors.get(name), notation, raw.place)
+        column = cleaned(raw, name, notation, levels.get(name, ()))
         if name == data.counts:
             columns[name] = as_counts(column)
         else:

@@ -39,9 +39,10 @@ def complete_rows(table: Table, columns: Iterable[str]) -> Rows:
     names = sorted(set(columns))
     for name in names:
         if name not in table.frame:
-            raise InputError(f"There is no column `{name}`. {suggestion(name, table.frame)}")
+            hint = suggestion(name, table.frame.columns)
+            raise InputError(f"There is no column `{name}`. {hint}")
     frame = table.frame[names]
-    counts = _counts(table)
+    counts = table.observations
     absent = {name: frame[name].isna().to_numpy() for name in names}
     missing = {name: n for name, mask in absent.items() if (n := int(counts[mask].sum()))}
     used = ~np.logical_or.reduce([counts == 0, *absent.values()])
@@ -72,12 +73,6 @@ def collapse(frame: pd.DataFrame, weights: Ints) -> tuple[pd.DataFrame, Ints, In
     example[cell_of] = np.arange(len(frame))
     totals = np.bincount(cell_of, weights, size).astype(np.int64)
     return frame.take(example).reset_index(drop=True), totals, cell_of
-
-
-def _counts(table: Table) -> Ints:
-    if table.counts is None:
-        return np.ones(len(table.frame), dtype=np.int64)
-    return table.frame[table.counts].to_numpy(dtype=np.int64)
 
 
 def _ranks(column: pd.Series) -> tuple[Ints, int]:

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+
+from posterity.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +19,13 @@ class Table:
 
     frame: pd.DataFrame
     counts: str | None = None
+
+    @property
+    def observations(self) -> Ints:
+        """The observations that each row stands for."""
+        if self.counts is None:
+            return np.ones(len(self.frame), dtype=np.int64)
+        return self.frame[self.counts].to_numpy(dtype=np.int64)
 
 
 @dataclass(frozen=True)

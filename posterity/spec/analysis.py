@@ -18,19 +18,25 @@ class Analysis(Spec):
     """A study: its data, its models, and the questions to ask of them."""
 
     name: str = Field(description="Names the analysis in the store and its MLflow experiment.")
-    seed: Seed = Field(DEFAULT_SEED, description="The same seed gives the same draws.")
-    bayes_factors: bool = Field(False, description="Add a marginal likelihood to every model.")
+    seed: Seed = Field(default=DEFAULT_SEED, description="The same seed gives the same draws.")
+    bayes_factors: bool = Field(
+        default=False, description="Add a marginal likelihood to every model."
+    )
     data: DataSpec = Field(description="Where the data come from, and how to read them.")
-    factors: dict[str, FactorSpec] = Field({}, description="Levels and contrasts, by column.")
+    factors: dict[str, FactorSpec] = Field(
+        default={}, description="Levels and contrasts, by column."
+    )
     models: Annotated[dict[Name, ModelSpec], DistinctNames] = Field(
-        {}, description="Regression models, by name."
+        default={}, description="Regression models, by name."
     )
     anova: Annotated[dict[Name, AnovaSpec], DistinctNames] = Field(
-        {}, description="ANOVAs, by name."
+        default={}, description="ANOVAs, by name."
     )
     sampling: SamplingSpec = Field(default_factory=SamplingSpec, description="Rarely needed.")
     summary: SummarySpec = Field(default_factory=SummarySpec, description="Intervals and ROPE.")
-    schedule: ScheduleSpec | None = Field(None, description="When to rerun, and what to alert to.")
+    schedule: ScheduleSpec | None = Field(
+        default=None, description="When to rerun, and what to alert to."
+    )
 
     @field_validator("name")
     @classmethod

@@ -52,13 +52,13 @@ class FactorSpec(Spec):
     """A column that is a factor, even if it holds numbers."""
 
     levels: Labels | None = Field(
-        None, description="Every level, in order. They match numbers by value."
+        default=None, description="Every level, in order. They match numbers by value."
     )
     contrasts: CodingSpec = Field(
-        "treatment", description="A coding's name, named columns, or named comparisons."
+        default="treatment", description="A coding's name, named columns, or named comparisons."
     )
     orthogonalise: bool = Field(
-        False, description="Make each hand-given column orthogonal to those before it."
+        default=False, description="Make each hand-given column orthogonal to those before it."
     )
 
     @field_validator("levels")

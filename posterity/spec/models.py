@@ -42,18 +42,24 @@ class EffectSpec(Spec):
     """Predictions, their differences or their slopes, averaged over the observed rows."""
 
     type: Literal["predictions", "comparisons", "slopes"] = Field(description="What to compute.")
-    variable: str | None = Field(None, description="The column to compare or differentiate.")
-    by: Texts = Field((), description="Columns to give a result for each value of.")
-    at: dict[str, _GridValues] = Field({}, description="Columns to set, each with its values.")
-    pairs: Literal["reference", "all", "sequential"] = Field(
-        "reference", description="Which levels a comparison subtracts."
+    variable: str | None = Field(
+        default=None, description="The column to compare or differentiate."
     )
-    response: str | None = Field(None, description="The response, where there are several.")
+    by: Texts = Field(default=(), description="Columns to give a result for each value of.")
+    at: dict[str, _GridValues] = Field(
+        default={}, description="Columns to set, each with its values."
+    )
+    pairs: Literal["reference", "all", "sequential"] = Field(
+        default="reference", description="Which levels a comparison subtracts."
+    )
+    response: str | None = Field(default=None, description="The response, where there are several.")
     groups: Literal["observed", "typical", "new"] = Field(
-        "observed", description="Keep each row's group effects, set them to zero, or draw new ones."
+        default="observed",
+        description="Keep each row's group effects, set them to zero, or draw new ones.",
     )
     scale: Literal["category", "cumulative", "mean"] | None = Field(
-        None, description="For an ordinal response: P(y = k), P(y <= k) or the expected value."
+        default=None,
+        description="For an ordinal response: P(y = k), P(y <= k) or the expected value.",
     )
 
     @model_validator(mode="after")
@@ -76,26 +82,28 @@ class ModelSpec(Spec):
         description='Such as "y ~ x + (1 | group)"; a list for several responses.'
     )
     family: Texts = Field(
-        ("gaussian",), description='Such as "cumulative(logit)"; a list for several responses.'
+        default=("gaussian",),
+        description='Such as "cumulative(logit)"; a list for several responses.',
     )
-    sigma: Expression | None = Field(None, description="A one-sided formula for log sigma.")
+    sigma: Expression | None = Field(default=None, description="A one-sided formula for log sigma.")
     disc: Expression | None = Field(
-        None, description="A one-sided formula for an ordinal model's log discrimination."
+        default=None, description="A one-sided formula for an ordinal model's log discrimination."
     )
     priors: dict[str, Expression] = Field(
-        {}, description='By class or by parameter, such as { b = "normal(0, 1)" }.'
+        default={}, description='By class or by parameter, such as { b = "normal(0, 1)" }.'
     )
     contrasts: dict[str, CodingSpec] = Field(
-        {}, description="Codings by factor, which win over the factor's own."
+        default={}, description="Codings by factor, which win over the factor's own."
     )
     hypotheses: dict[Name, Expression] = Field(
-        {}, description="Named equalities or inequalities over parameters."
+        default={}, description="Named equalities or inequalities over parameters."
     )
     effects: Annotated[dict[Name, EffectSpec], DistinctNames] = Field(
-        {}, description="Named predictions, comparisons and slopes."
+        default={}, description="Named predictions, comparisons and slopes."
     )
     method: Literal["sample", "laplace"] = Field(
-        "sample", description="Sample the posterior, or take a quick quadratic approximation."
+        default="sample",
+        description="Sample the posterior, or take a quick quadratic approximation.",
     )
 
     @model_validator(mode="before")
@@ -123,9 +131,9 @@ class ModelSpec(Spec):
 class Scales(Spec):
     """The scales r of an ANOVA's priors."""
 
-    fixed: _Scale = Field(0.5, description="For fixed terms.")
-    random: _Scale = Field(1.0, description="For random terms.")
-    continuous: _Scale = Field(math.sqrt(2) / 4, description="For terms with a covariate.")
+    fixed: _Scale = Field(default=0.5, description="For fixed terms.")
+    random: _Scale = Field(default=1.0, description="For random terms.")
+    continuous: _Scale = Field(default=math.sqrt(2) / 4, description="For terms with a covariate.")
 
 
 class AnovaSpec(Spec):
@@ -133,6 +141,6 @@ class AnovaSpec(Spec):
 
     formula: Expression = Field(description='The full model, such as "y ~ A * B + (1 | ID)".')
     models: Literal["withmain", "all", "top", "bottom"] = Field(
-        "withmain", description="Which subsets of the terms to compare."
+        default="withmain", description="Which subsets of the terms to compare."
     )
     scales: Scales = Field(default_factory=Scales, description="The scales of the priors.")

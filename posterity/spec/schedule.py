@@ -17,7 +17,7 @@ class AlertSpec(Spec):
     hypothesis: str = Field(description="An inequality, named as MODEL.HYPOTHESIS.")
     prob: float = Field(gt=0, lt=1, description="The posterior probability to reach.")
     min_n: Annotated[int, Field(ge=0), NotBoolean] = Field(
-        0, description="The fewest observations at which to alert."
+        default=0, description="The fewest observations at which to alert."
     )
 
     @property
@@ -31,19 +31,22 @@ class ScheduleSpec(Spec):
     """When `posterity schedule` reruns the analysis."""
 
     cron: str = Field(description='When to run, such as "0 6 * * 1" for Mondays at 6:00.')
-    timezone: str = Field("UTC", description='The time zone of `cron`, such as "Europe/Berlin".')
-    alerts: tuple[AlertSpec, ...] = Field((), description="Conditions that notify someone.")
+    timezone: str = Field(
+        default="UTC", description='The time zone of `cron`, such as "Europe/Berlin".'
+    )
+    alerts: tuple[AlertSpec, ...] = Field(default=(), description="Conditions that notify someone.")
 
     @field_validator("cron")
     @classmethod
     def _check_cron(cls, cron: str) -> str:
+        advice = 'Give the minute, hour, day of the month, month and weekday, as in "0 6 * * 1".'
+        # Libraries disagree on whether a sixth field, the seconds, comes first or last.
+        if len(cron.split()) != 5:
+            raise InputError(f"It should have five fields. {advice}")
         try:
             CronSim(cron, datetime.now(UTC))
         except CronSimError as error:
-            raise InputError(
-                f"{error}. Give the minute, hour, day of the month, month and day of the week, "
-                'such as "0 6 * * 1".'
-            ) from None
+            raise InputError(f"{error}. {advice}") from None
         return cron
 
     @field_validator("timezone")

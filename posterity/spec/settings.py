@@ -16,16 +16,17 @@ class SamplingSpec(Spec):
     """Settings of the sampler, which are rarely needed."""
 
     chains: Annotated[int, Field(ge=1, le=64), NotBoolean] = Field(
-        4, description="The number of chains."
+        default=4, description="The number of chains."
     )
     draws: Annotated[int, Field(ge=10, le=1_000_000), NotBoolean] | None = Field(
-        None, description="Draws to keep from each chain. Chosen for the model by default."
+        default=None, description="Draws to keep from each chain. Chosen for the model by default."
     )
     warmup: Annotated[int, Field(ge=1, le=1_000_000), NotBoolean] | None = Field(
-        None, description="Warm-up iterations of each chain. Chosen for the model by default."
+        default=None,
+        description="Warm-up iterations of each chain. Chosen for the model by default.",
     )
     min_ess: Annotated[int, Field(ge=1, le=1_000_000), NotBoolean] = Field(
-        1_000, description="The bulk effective sample size to reach for every parameter."
+        default=1_000, description="The bulk effective sample size to reach for every parameter."
     )
 
 
@@ -33,11 +34,13 @@ class SummarySpec(Spec):
     """How draws are summarised."""
 
     interval: Literal["eti", "hdi"] = Field(
-        "eti", description="The equal-tailed or the highest-density interval."
+        default="eti", description="The equal-tailed or the highest-density interval."
     )
-    probability: float = Field(0.95, gt=0, lt=1, description="The probability in the interval.")
+    probability: float = Field(
+        default=0.95, gt=0, lt=1, description="The probability in the interval."
+    )
     rope: tuple[float, float] | None = Field(
-        None, description="The region of practical equivalence, as [low, high]."
+        default=None, description="The region of practical equivalence, as [low, high]."
     )
 
     @field_validator("rope", mode="before")

@@ -30,22 +30,31 @@ class DataSpec(Spec):
         description="A file relative to this one, a list or pattern of files, an s3:// URL, "
         'a database URL, or "env:NAME" to take the URL from the environment.'
     )
-    query: str | None = Field(None, description="One DuckDB select over the table `source`.")
+    query: str | None = Field(
+        default=None, description="One DuckDB select over the table `source`."
+    )
     counts: Expression | None = Field(
-        None, description="A column that says how many observations each row stands for."
+        default=None, description="A column that says how many observations each row stands for."
     )
-    missing: Labels = Field((), description="Codes for missing, besides an empty cell and NA.")
+    missing: Labels = Field(
+        default=(), description="Codes for missing, besides an empty cell and NA."
+    )
     delimiter: str | None = Field(
-        None, description="The character between the cells of a text file."
+        default=None, description="The character between the cells of a text file."
     )
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of numbers.")
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark of numbers."
+    )
     header_row: Annotated[int, Field(ge=1, le=10_000), NotBoolean] | None = Field(
-        None, description="The line or sheet row that holds the column names, counted from 1."
+        default=None,
+        description="The line or sheet row that holds the column names, counted from 1.",
     )
-    encoding: str | None = Field(None, description="The encoding of a text file, if not UTF-8.")
-    sheet: str | None = Field(None, description="The name of a workbook's sheet.")
+    encoding: str | None = Field(
+        default=None, description="The encoding of a text file, if not UTF-8."
+    )
+    sheet: str | None = Field(default=None, description="The name of a workbook's sheet.")
     table: Expression | None = Field(
-        None, description="A database's table or view, as `name` or `schema.name`."
+        default=None, description="A database's table or view, as `name` or `schema.name`."
     )
 
     @property
