@@ -1,7 +1,6 @@
 """Bayes factors, on a logarithmic axis. Tables hold natural logarithms, which cannot overflow."""
 
 import math
-from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib.axis import Axis
@@ -29,31 +28,25 @@ def bayes_factor_plot(table: pd.DataFrame, x_label: str) -> Figure:
     return figure
 
 
-def robustness_plot(
-    table: pd.DataFrame, x_label: str, y_label: str, used: float, notes: Sequence[str] = ()
-) -> Figure:
-    """Draw each `series`' Bayes factor `log_bf` against the prior's `scale`."""
+def robustness_plot(table: pd.DataFrame) -> Figure:
+    """Draw each `series`' Bayes factor `log_bf` against the `multiplier` of the priors' scale."""
     every = list(table["series"].unique())
     series = every[:MOST_SERIES]
     figure, (axes,) = panels(
         Layout(
-            [x_label],
-            [y_label],
+            ["Scale r of the effects' priors, as a multiple of the one used"],
+            ["Bayes factor against the null"],
             legend={name: line_key(**curve_style(index)) for index, name in enumerate(series)},
-            notes=[
-                "The vertical line marks the scale that was used.",
-                *notes,
-                first_of(len(series), len(every), "curves"),
-            ],
+            notes=[first_of(len(series), len(every), "models")],
         )
     )
-    table = table[table["series"].isin(series)].sort_values("scale")
+    table = table[table["series"].isin(series)].sort_values("multiplier")
     powers = table["log_bf"] / math.log(10)
     for index, name in enumerate(series):
         part = table["series"] == name
-        axes.plot(table["scale"][part], powers[part], marker=".", **curve_style(index))
+        axes.plot(table["multiplier"][part], powers[part], marker=".", **curve_style(index))
     axes.axhline(0, **REFERENCE_LINE)
-    axes.axvline(used, **REFERENCE_LINE)
+    axes.axvline(1, **REFERENCE_LINE)
     axes.set_ylim(_limits(powers))
     _powers_of_ten(axes.yaxis)
     return figure

@@ -12,11 +12,12 @@ MOST_ROWS = 250
 
 @dataclass(frozen=True)
 class Cell:
-    """A cell's text, with a line of explanation and a warning to show under it."""
+    """A cell's text, with any explanation, warning and histogram to show beside it."""
 
     text: str
     detail: str = ""
     flag: str = ""
+    bars: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Grid:
     note: str = ""
 
 
-def grid_of(items: Iterable[Item], *fields: Field[Item], most: int = MOST_ROWS) -> Grid:
+def grid_of(
+    items: Iterable[Item], *fields: Field[Item], most: int = MOST_ROWS, note: str = ""
+) -> Grid:
     """Tabulate the first `most` items, without any column that is empty throughout."""
     every = list(items)
     columns = [[_as_cell(field.cell(item)) for item in every[:most]] for field in fields]
@@ -47,7 +50,7 @@ def grid_of(items: Iterable[Item], *fields: Field[Item], most: int = MOST_ROWS) 
         [fields[index].heading for index in kept],
         list(zip(*(columns[index] for index in kept), strict=True)),
         frozenset(position for position, index in enumerate(kept) if fields[index].numeric),
-        first_of(min(most, len(every)), len(every), "rows"),
+        f"{first_of(most, len(every), 'rows')} {note}".strip(),
     )
 
 

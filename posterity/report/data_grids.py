@@ -1,0 +1,138 @@
+"""Tables of the data and of a model before it is fitted: the report and `check` share them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from posterity.posterior.documents import Document
+from posterity.report.grid import Cell, Field, Grid, grid_of
+from posterity.report.numbers import rounded, significant
+from posterity.report.prose import code, counted, names, series
+
+_LEVELS_LISTED = 12
+
+
+def columns_grid(data: Document) -> Grid:
+    """Tabulate each column's type, missing values, and levels or moments."""
+    return grid_of(
+        data["columns"].items(),
+        Field("Column", lambda item: item[0], numeric=False),
+        Field("Type", lambda item: item[1]["type"], numeric=False),
+        Field("Missing", lambda item: f"{item[1]['missing']:,}"),
+        Field("Values", lambda item: _values(item[1]), numeric=False),
+    )
+
+
+def _values(column: Document) -> Cell:
+    if column["type"] == "group":
+        return Cell(counted(column["groups"], "group"))
+    if column["type"] == "factor":
+        levels = [f"{level} ({count:,})" for level, count in column["counts"].items()]
+        rest = len(levels) - _LEVELS_LISTED
+        return Cell(", ".join(levels[:_LEVELS_LISTED]) + (f" and {rest:,} more" * (rest > 0)))
+    moments = ", ".join(
+        f"{name} {_moment(column, name.lower())}" for name in ("mean", "SD", "median")
+    )
+    if not (histogram := column["histogram"]):
+        return Cell(moments)
+    span = f"between {histogram['low']:,.12g} and {histogram['high']:,.12g}"
+    return Cell(moments, span, bars=tuple(histogram["counts"]))
+
+
+def _moment(moments: Document, key: str) -> str:
+    """Round to the second or third digit of the SD."""
+    return (
+        rounded(moments[key], moments["sd"] / 300) if moments["sd"] else significant(moments[key])
+    )
+
+
+def cells_grid(cells: Document) -> Grid:
+    """Tabulate a response's count, and its moments or categories, in each cell of its factors."""
+    rows = cells["rows"]
+    fields = [_level_field(factor, at) for at, factor in enumerate(cells["factors"])]
+    fields.append(Field("n", lambda row: f"{row['n']:,}"))
+    if "mean" in rows[0]:
+        fields += [_moment_field(heading) for heading in ("Mean", "SD", "Median")]
+    categories = next((row["counts"] for row in rows if row.get("counts")), ())
+    return grid_of(rows, *fields, *map(_category_field, categories))
+
+
+def _level_field(factor: str, position: int) -> Field[Document]:
+    return Field(factor, lambda row: row["levels"][position], numeric=False)
+
+
+def _moment_field(heading: str) -> Field[Document]:
+    return Field(heading, lambda row: "" if row["mean"] is None else _moment(row, heading.lower()))
+
+
+def _category_field(category: str) -> Field[Document]:
+    def cell(row: Document) -> str:
+        count = row["counts"][category] if row["counts"] else None
+        return "" if count is None else f"{count:,} ({count / row['n']:.0%})"
+
+    return Field(category, cell)
+
+
+def rows_sentence(fit: Document) -> str:
+    """Say how many observations a model or an ANOVA uses, and why it drops any."""
+    rows = fit.get("rows", fit)
+    used = f"Uses {counted(fit['n'], 'observation')}"
+    if not rows["dropped"]:
+        return f"{used}; none dropped."
+    missing = series(f"{code(column)} ({count:,})" for column, count in rows["missing"].items())
+    return f"{used}; {rows['dropped']:,} dropped for a missing {missing}."
+
+
+def codings_of(model: Document) -> dict[str, Document]:
+    """Return the coding of each factor in any of a model's responses."""
+    responses = model["responses"].values()
+    return {factor: coding for r in responses for factor, coding in r["codings"].items()}
+
+
+def coding_sentence(factor: str, coding: Document) -> str:
+    """Say what kind of coding a factor has, and what that assumes."""
+    kinds = {"columns": "hand-written columns", "comparisons": "planned comparisons"}
+    kind = kinds.get(coding["kind"], f"{coding['kind']} contrasts")
+    traits = ", ".join(("" if coding[t] else "not ") + t for t in ("centred", "orthogonal"))
+    text = f"{code(factor)} is coded by {kind} ({traits})."
+    assumed = coding["assumed_zero"]
+    return f"{text} Assumed to be zero: {names(assumed)}." if assumed else text
+
+
+def matrix_grid(corner: str, matrix: Document) -> Grid:
+    """Tabulate a contrast or hypothesis matrix."""
+    rows = zip(matrix["rows"], matrix["cells"], strict=True)
+    return Grid(
+        [corner, *matrix["columns"]],
+        [[Cell(text) for text in (name, *cells)] for name, cells in rows],
+        frozenset(range(1, len(matrix["columns"]) + 1)),
+    )
+
+
+def priors_grid(model: Document) -> Grid:
+    """Tabulate the priors in force, each once, with the parameters that have it."""
+    sharing: Mapping[tuple[str, bool], list[str]] = defaultdict(list)
+    for prior in model["priors"]:
+        sharing[prior["prior"], prior["stated"]].append(prior["label"])
+    return grid_of(
+        sharing.items(),
+        Field("Parameters", lambda item: series(item[1]), numeric=False),
+        Field("Prior", lambda item: item[0][0], numeric=False),
+        Field("Source", lambda item: "stated" if item[0][1] else "default", numeric=False),
+    )
+
+
+def listed_parameters(model: Document) -> tuple[dict[str, Document], str]:
+    """Return the parameters without a long run of thresholds, and a note of any left out."""
+    parameters = model["parameters"]
+    thresholds = {n for n, p in parameters.items() if p.get("kind") == "Intercept" and "[" in n}
+    if len(thresholds) <= _LEVELS_LISTED:
+        return parameters, ""
+    kept = {name: summary for name, summary in parameters.items() if name not in thresholds}
+    return kept, f"The {len(thresholds):,} thresholds are not listed."
+
+
+def formula_lines(model: Document) -> list[str]:
+    """Return each formula with its family, then any for sigma or disc."""
+    pairs = zip(model["formula"], model["family"], strict=True)
+    lines = [f"{formula}, {family}" for formula, family in pairs]
+    return lines + [f"{name} {model[name]}" for name in ("sigma", "disc") if model[name]]

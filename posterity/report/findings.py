@@ -1,0 +1,193 @@
+"""What a run found, and what should stop a reader from trusting it, in plain sentences."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from posterity.plots.notation import SLOPE_KINDS, effect_label, first_of, terms_label
+from posterity.posterior.documents import Document
+from posterity.report import numbers
+from posterity.report.flags import fit_flag, hypothesis_flag, parameter_flag
+from posterity.report.numbers import bayes_factor, probability
+from posterity.report.prose import code, counted, sentence
+from posterity.report.sections import shown_effects, succeeded
+
+_MOST_MODELS = 8
+_MOST_ITEMS = 6
+_STRENGTHS = ((30, "very strong"), (10, "strong"), (3, "moderate"))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A sentence, any warning that goes with its number, and any list that it leads into."""
+
+    text: str
+    flag: str = ""
+    items: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Topic:
+    """The findings of one part of the document, such as the model `name` in `models`."""
+
+    section: str
+    name: str
+    findings: tuple[Finding, ...]
+
+    @property
+    def title(self) -> str:
+        kinds = {"models": "Model", "comparisons": "Comparison for", "anova": "ANOVA"}
+        return f"{kinds[self.section]} {code(self.name)}"
+
+
+def cautions(document: Document) -> list[Topic]:
+    """Return every failure and warning in the run."""
+    return [
+        Topic(section, name, tuple(map(Finding, warnings)))
+        for section in ("models", "comparisons", "anova")
+        for name, part in document[section].items()
+        if (warnings := _warnings(section, part))
+    ]
+
+
+def _warnings(section: str, part: Document) -> list[str]:
+    if "error" in part:
+        return [f"It failed, and has no results. {part['error']}"]
+    if section == "comparisons":
+        return [part["verdict"]] if part["status"] == "unreliable" else []
+    return list(part["warnings"] if section == "models" else part["diagnostics"]["problems"])
+
+
+def look_sentence(document: Document) -> str:
+    """Say which look at growing data a scheduled analysis is."""
+    look = document.get("look")
+    if look is None:
+        return ""
+    return (
+        f"This is look {look:,} at these data. Looking again and again will sooner or later show "
+        "a spurious effect, so give weight only to what was planned beforehand."
+    )
+
+
+def findings(document: Document) -> list[Topic]:
+    """Return the findings of each comparison and ANOVA, and of the leading models."""
+    models = succeeded(document, "models")
+    topics = [
+        Topic("comparisons", name, tuple(_comparison(comparison)))
+        for name, comparison in succeeded(document, "comparisons").items()
+    ]
+    topics += [
+        Topic("models", name, tuple(_model(models[name], document["data"])))
+        for name in _leading_models(document)
+    ]
+    return topics + [
+        Topic("anova", name, tuple(_anova(anova)))
+        for name, anova in succeeded(document, "anova").items()
+    ]
+
+
+def models_left_out(document: Document) -> str:
+    """Say how many models the findings do not mention."""
+    shown, total = len(_leading_models(document)), len(succeeded(document, "models"))
+    return first_of(shown, total, "models here: those with hypotheses, then the best predictors")
+
+
+def _leading_models(document: Document) -> list[str]:
+    models = succeeded(document, "models")
+    comparisons = succeeded(document, "comparisons").values()
+    ranks = {name: rank for c in comparisons for rank, name in enumerate(c["models"])}
+    ranked = sorted(models, key=lambda name: (not models[name]["hypotheses"], ranks.get(name, 0)))
+    return [name for name in models if name in ranked[:_MOST_MODELS]]
+
+
+def evidence(log_bf: float, error: float | None, first: str, second: str) -> str:
+    """Word a Bayes factor of `first` over `second`, the larger way up."""
+    favoured, other = (first, second) if log_bf >= 0 else (second, first)
+    factor = bayes_factor(abs(log_bf), error)
+    strength = next((word for least, word in _STRENGTHS if abs(log_bf) >= math.log(least)), None)
+    if strength is None:
+        return f"inconclusive evidence (a Bayes factor of only {factor} for {favoured})"
+    return f"{strength} evidence for {favoured} over {other} (Bayes factor {factor})"
+
+
+def _comparison(comparison: Document) -> Iterator[Finding]:
+    models = comparison["models"]
+    flag = "" if all(m["ok"] for m in models.values()) else "A compared fit failed its diagnostics"
+    yield Finding(comparison["verdict"], flag)
+    first = comparison.get("bayes_factor_reference")
+    rivals = [name for name in models if name != first and models[name].get("log_bf") is not None]
+    if first and rivals:
+        second = max(rivals, key=lambda name: models[name]["log_bf"])
+        row = models[second]
+        found = evidence(-row["log_bf"], row["log_bf_error"], code(first), code(second))
+        nearest = " No other model comes closer." if len(rivals) > 1 else ""
+        yield Finding(f"Under these priors, the marginal likelihoods give {found}.{nearest}", flag)
+
+
+def _model(model: Document, data: Document) -> Iterator[Finding]:
+    for name, hypothesis in model["hypotheses"].items():
+        flag = hypothesis_flag(model, hypothesis["parameters"])
+        yield Finding(f"{name}: {_hypothesis(hypothesis)}", flag)
+    for name, rows in shown_effects(model, data).items():
+        details = model["effect_details"][name]
+        lead = details["meaning"].rstrip(".")
+        if len(rows) <= _MOST_ITEMS:
+            items = (_item(effect_label(row, details), row) for row in rows)
+            yield Finding(f"{name}: {lead}:", fit_flag(model), tuple(items))
+    if not model["hypotheses"]:
+        yield from _coefficients(model)
+
+
+def _item(label: str, summary: Document) -> str:
+    return f"{label}: {numbers.estimate(summary)}" if label else numbers.estimate(summary)
+
+
+def _hypothesis(hypothesis: Document) -> str:
+    text = code(hypothesis["text"])
+    size = f"Left minus right is {numbers.estimate(hypothesis)}."
+    if hypothesis["relation"] != "=":
+        chance = probability(hypothesis["prob"]).replace(">", "above").replace("<", "below")
+        return f"the probability that {text} is {chance}. {size}"
+    if bf10 := hypothesis.get("bf10"):
+        found = evidence(math.log(bf10), hypothesis["bf10_error"], "a difference", "equality")
+        return f"on {text}, the data give {found}, under this prior. {size}"
+    reason = sentence(hypothesis["bf10_note"])
+    if hypothesis.get("bf10_bound"):
+        return f"on {text}, the Bayes factor has only a bound. {reason} {size}"
+    return f"{text} has no Bayes factor, and an interval does not test it. {reason} {size}"
+
+
+def _coefficients(model: Document) -> Iterator[Finding]:
+    parameters = model["parameters"]
+    slopes = [name for name, summary in parameters.items() if summary["kind"] in SLOPE_KINDS]
+    chosen = slopes or [
+        name for name, summary in parameters.items() if summary["kind"] == "Intercept"
+    ]
+    for name in chosen[:_MOST_ITEMS]:
+        summary = parameters[name]
+        text = f"{code(name)} is {numbers.estimate(summary)}: {summary['meaning']}"
+        yield Finding(sentence(text), parameter_flag(model, name))
+    if len(chosen) > _MOST_ITEMS:
+        yield Finding(f"The model has {counted(len(chosen) - _MOST_ITEMS, 'more coefficient')}.")
+
+
+def _anova(anova: Document) -> Iterator[Finding]:
+    null = {"terms": [], "log_bf": 0.0, "error": 0.0}
+    best, second, *_ = sorted([*anova["models"], null], key=lambda model: -model["log_bf"])
+    first_name, second_name = _anova_model_name(best), _anova_model_name(second)
+    error = math.hypot(best["error"], second["error"])
+    found = evidence(best["log_bf"] - second["log_bf"], error, first_name, second_name)
+    count = len(anova["models"]) + 1
+    rival = f"Against the next best, {second_name}, there" if count > 2 else "There"
+    yield Finding(f"Of {count:,} models, the best is {first_name}. {rival} is {found}.")
+    terms = {term: row for term, row in anova["inclusion"].items() if row["log_bf"] is not None}
+    if len(terms) > 1:
+        items = [
+            f"{code(term)}: {evidence(row['log_bf'], row['error'], 'an effect', 'none')}"
+            for term, row in terms.items()
+        ]
+        yield Finding("Term by term, across matched models:", items=tuple(items[: 3 * _MOST_ITEMS]))
+
+
+def _anova_model_name(model: Document) -> str:
+    return code(terms_label(model["terms"])) if model["terms"] else "the null model"
