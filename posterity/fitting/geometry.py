@@ -1,0 +1,130 @@
+"""Finds a space in which the posterior is nearly round, so that a short warm-up is enough."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from posterity.arrays import Floats
+from posterity.stan.adapter import Session
+from posterity.stan.conditioning import conditioning_at
+from posterity.stan.guesses import starting_spaces
+from posterity.stan.problem import Problem
+from posterity.stan.space import Space
+
+_MOST_ROUNDS = 4
+_ROUND_ENOUGH = 30  # the most that a round may stretch the space and still be the last
+_STEP = 0.01  # of a finite difference, in the space's own units
+_MOST_SOLVER_STEPS = 8
+_RIVAL_LOG_ODDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """A space centred on the highest mode, and the points of any modes that rival it."""
+
+    space: Space
+    rivals: tuple[Floats, ...] = ()
+
+
+def find_geometry(problem: Problem, session: Session) -> Geometry:
+    found = [settle(problem, session, start) for start in starting_spaces(problem)]
+    (best, log_mass), *others = sorted(found, key=lambda pair: -pair[1])
+    rivals = [other for other, mass in others if mass > log_mass - _RIVAL_LOG_ODDS]
+    return Geometry(best, tuple(best.leading_point(other.centre) for other in rivals))
+
+
+def rounded(session: Session, space: Space) -> tuple[Space, float]:
+    """Return the space whose leading coordinates are standard normal by the curvature at its centre.
+
+    The trailing ones follow them, as their conditional mode does. Also returns the greatest stretch.
+    """
+    leading = space.n_leading
+    if not leading:
+        return space, 1.0
+    curvature = _Curvature(session, space)
+    directions = np.eye(leading, space.size)
+    columns = curvature.times(directions)
+    if space.size > leading:
+        directions[:, leading:] = _follow(curvature, -columns[:, leading:])
+    precision = columns @ directions.T
+    if not np.isfinite(precision).all():
+        return space, 1.0
+    eigenvalues, vectors = np.linalg.eigh((precision + precision.T) / 2)
+    stretches = np.abs(eigenvalues).clip(min=1e-6) ** -0.5
+    return space.along((vectors * stretches).T @ directions), float(
+        np.exp(np.abs(np.log(stretches)).max())
+    )
+
+
+def fitted_to(space: Space, points: Floats) -> Space:
+    """Return the space that is round by the covariance of some draws in it."""
+    leading = space.n_leading
+    deviations = points - points.mean(axis=0)
+    # A few imagined draws of the present shape keep it sound when chains were short or stuck.
+    imagined = 5 + leading
+    covariance = deviations[:, :leading].T @ deviations + imagined * np.eye(leading, space.size)
+    covariance /= len(points) + imagined
+    root = np.linalg.cholesky(covariance[:, :leading])
+    return space.centred_on(points.mean(axis=0)).along(np.linalg.solve(root, covariance))
+
+
+def settle(problem: Problem, session: Session, space: Space) -> tuple[Space, float]:
+    """Return the round space at the nearest mode, and the log of roughly the mass there."""
+    if problem.sampled:
+        # The first conditioning knows nothing of the group effects, and misplaces their SDs.
+        space, _ = _climb(problem, session, space)
+    for _ in range(_MOST_ROUNDS):
+        space, log_density = _climb(problem, session, space)
+        space, stretch = rounded(session, space)
+        if stretch < _ROUND_ENOUGH:
+            break
+    return space, log_density + space.log_volume()
+
+
+def _climb(problem: Problem, session: Session, space: Space) -> tuple[Space, float]:
+    mode = session.maximise(space)
+    space = space.centred_on(mode.points[0])
+    if problem.sampled:
+        # Measured from the new conditioning, the effects' mode is at 0.
+        top_level = np.arange(len(space.centre)) < len(problem.values)
+        space = replace(
+            space,
+            centre=space.centre * top_level,
+            conditioning=conditioning_at(problem, mode.derived),
+        )
+    return space, float(mode.log_density[0])
+
+
+@dataclass(frozen=True)
+class _Curvature:
+    """The negative Hessian at a space's centre, by differences of Stan's gradients."""
+
+    session: Session
+    space: Space
+
+    def times(self, vectors: Floats) -> Floats:
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-300)
+        points = np.vstack([np.zeros(self.space.size), _STEP * vectors / lengths])
+        _, gradients = self.session.log_density(self.space, points)
+        product: Floats = (gradients[0] - gradients[1:]) * lengths / _STEP
+        return product
+
+
+def _follow(curvature: _Curvature, targets: Floats) -> Floats:
+    """Solve the trailing block's equations roughly, by conjugate gradients on all rows at once.
+
+    SciPy's solver takes one row at a time, and each product here costs a process.
+    """
+    leading = curvature.space.n_leading
+    solution, residual, direction = np.zeros_like(targets), targets, targets
+    squares = np.square(residual).sum(axis=1)
+    for _ in range(_MOST_SOLVER_STEPS):
+        if not squares.max() > 1e-3 * max(1, np.square(targets).sum(axis=1).max() / 100):
+            break
+        image = curvature.times(np.pad(direction, ((0, 0), (leading, 0))))[:, leading:]
+        bend = (direction * image).sum(axis=1)
+        step = np.divide(squares, bend, out=np.zeros_like(bend), where=bend > 0)[:, None]
+        solution, residual = solution + step * direction, residual - step * image
+        previous, squares = squares, np.square(residual).sum(axis=1)
+        direction = residual + (squares / previous.clip(min=1e-300))[:, None] * direction
+    return solution

@@ -1,0 +1,130 @@
+"""A point hypothesis as a weighted sum of the coefficients that the priors are on."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, stats
+
+from posterity.arrays import Floats
+from posterity.design.hypothesis import Hypothesis
+from posterity.errors import listed
+from posterity.fitting.evidence import Estimate
+from posterity.model.draws import Draws
+from posterity.model.layout import names
+from posterity.model.model import Model
+from posterity.model.parameters import COEFFICIENT_KINDS, INTERCEPT_KINDS, Parameter
+from posterity.model.priors import bulk
+
+_PRIOR_DRAWS = 400_000
+
+
+class NoBayesFactor(Exception):
+    """Why a hypothesis has no Savage-Dickey ratio."""
+
+
+@dataclass(frozen=True)
+class PointNull:
+    """The hypothesis that the weighted coefficients add up to `total`. Intercepts are centred."""
+
+    weights: dict[Parameter, float]
+    total: float
+
+    def distance(self, centred: Draws) -> Floats:
+        terms = centred.columns([parameter.name for parameter in self.weights])
+        return terms @ np.array(list(self.weights.values())) - self.total
+
+    def log_prior_density(self, rng: np.random.Generator) -> Estimate:
+        """Exact for one coefficient or for normal priors, and else from the conditional density."""
+        if len(self.weights) > 1 and all(p.prior.name == "normal" for p in self.weights):
+            means, sds = np.array(
+                [np.multiply(w, p.prior.arguments) for p, w in self.weights.items()]
+            ).T
+            return Estimate(float(stats.norm.logpdf(self.total, means.sum(), math.hypot(*sds))), 0)
+        *others, widest = sorted(
+            self.weights, key=lambda p: abs(self.weights[p]) * np.ptp(bulk(p.prior))
+        )
+        left = self.total - sum(
+            (self.weights[p] * p.prior.draw(_PRIOR_DRAWS, rng) for p in others), np.zeros(1)
+        )
+        logs = widest.prior.log_density(left / self.weights[widest]) - math.log(
+            abs(self.weights[widest])
+        )
+        if not np.isfinite(peak := logs.max()):
+            raise NoBayesFactor("the prior's density at the hypothesis is zero or infinite")
+        densities = np.exp(logs - peak)
+        error = stats.variation(densities) / math.sqrt(len(densities))
+        return Estimate(float(peak + np.log(densities.mean())), float(error))
+
+
+def point_null(model: Model, draws: Draws, hypothesis: Hypothesis) -> PointNull:
+    by_name = {parameter.name: parameter for parameter in model.parameters}
+    if others := [name for name in hypothesis.parameters if name not in free_coefficients(model)]:
+        raise NoBayesFactor(f"{listed(others)} is not a coefficient with a prior of its own")
+    if linear := hypothesis.linear():
+        weights, total = _centred_weights(model, linear[0]), -linear[1]
+    elif len(hypothesis.parameters) == 1:
+        (name,) = hypothesis.parameters
+        weights, total = _centred_weights(model, {name: 1.0}), _root(hypothesis, draws[name])
+    else:
+        raise NoBayesFactor("it is neither linear in the coefficients nor monotone in one")
+    if not weights:
+        raise NoBayesFactor("it does not depend on any coefficient")
+    if unstated := [
+        name for name in weights if not (by_name[name].stated and by_name[name].prior.proper)
+    ]:
+        raise NoBayesFactor(f"no proper prior is stated for {listed(unstated)}")
+    return PointNull({by_name[name]: weight for name, weight in weights.items()}, total)
+
+
+def free_coefficients(model: Model) -> set[str]:
+    """Return the coefficients and intercepts that no ordering of thresholds constrains."""
+    ordered = [
+        r.layout.intercepts + r.layout.specific for r in model.responses if r.family.cumulative
+    ]
+    coefficients = {
+        p.name for p in model.parameters if p.kind in COEFFICIENT_KINDS + INTERCEPT_KINDS
+    }
+    return coefficients.difference(*map(names, ordered))
+
+
+def _centred_weights(model: Model, weights: dict[str, float]) -> dict[str, float]:
+    """Rewrite weights on reported intercepts as weights on centred ones and on the slopes."""
+    centred = defaultdict(float, weights)
+    for response in model.responses:
+        layout, sign = response.layout, 1 if response.family.ordinal else -1
+        for intercepts, slopes, means in (
+            (layout.intercepts, layout.population, sign * response.means),
+            (layout.spread_intercept, layout.spread, -response.spread_means),
+        ):
+            weight = sum(weights.get(name, 0) for name in names(intercepts))
+            for name, mean in zip(names(slopes), means.tolist(), strict=True):
+                centred[name] += weight * mean
+    largest = max(map(abs, weights.values()), default=0)
+    return {name: w for name, w in centred.items() if abs(w) > 1e-13 * largest}
+
+
+def _root(hypothesis: Hypothesis, values: Floats) -> float:
+    """Return the one value of the coefficient at which a monotone hypothesis holds."""
+    reach = values.std() * np.geomspace(0.01, 1e6, 400)
+    grid = np.unique(np.concatenate([values.mean() - reach, values.mean() + reach, [0]]))
+
+    def at(x: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(hypothesis.evaluate(lambda _: x))
+
+    grid = grid[np.isfinite(at(grid))]
+    heights = at(grid)
+    rises = np.diff(heights)
+    if (rises > 0).any() == (rises < 0).any():
+        raise NoBayesFactor("it is not monotone in its coefficient")
+    if not heights.min() < 0 < heights.max():
+        raise NoBayesFactor("no value of its coefficient makes it true")
+    after = int(np.argmax(np.sign(heights) != np.sign(heights[0])))
+    tolerance = 1e-10 * values.std()
+    return float(
+        optimize.brentq(
+            lambda x: at(np.array([x]))[0], grid[after - 1], grid[after], xtol=tolerance
+        )
+    )

@@ -1,0 +1,122 @@
+"""Bayes factors for point hypotheses: the prior's density at the point over the posterior's."""
+
+import math
+
+import numpy as np
+from scipy import stats
+
+from posterity.arrays import Floats
+from posterity.design.hypothesis import Hypothesis
+from posterity.fitting.evidence import Estimate
+from posterity.fitting.point_null import NoBayesFactor, PointNull, free_coefficients, point_null
+from posterity.model.draws import Draws
+from posterity.model.log_prior import effects_log_density
+from posterity.model.model import Model
+from posterity.posterior.diagnostics import effective_size
+from posterity.posterior.documents import Document
+
+MOST_ERROR = 0.05
+
+_ENOUGH_FROM_DRAWS = 0.025  # a weighted mean's error is itself noisy, so it must be well inside
+_MOST_SDS_FROM_DRAWS = 6
+_LARGEST_LOG = math.log(1e300)
+
+
+def point_bayes_factor(model: Model, draws: Draws, hypothesis: Hypothesis, seed: int) -> Document:
+    """Return `bf10` and its proportional error, or else why there is none, and a bound if any."""
+    try:
+        null = point_null(model, draws, hypothesis)
+        prior = null.log_prior_density(np.random.default_rng(seed))
+    except NoBayesFactor as reason:
+        return {"bf10": None, "bf10_note": f"There is no Bayes factor, as {reason}."}
+    distance = null.distance(_centred(model, draws))
+    posterior = _from_draws(model, draws, null, distance)
+    if posterior.error > _ENOUGH_FROM_DRAWS:
+        posterior = min(posterior, _from_slice(model, null, distance, seed), key=lambda e: e.error)
+    ratio = prior - posterior
+    if ratio.error > MOST_ERROR:
+        return _bound(prior, distance)
+    found = {"log_bf10": ratio.value, "bf10_error": ratio.error}
+    if ratio.value > _LARGEST_LOG:
+        note = "The Bayes factor is too large to write as a number; `log_bf10` holds its log."
+        return {"bf10": None, "bf10_bound": math.exp(_LARGEST_LOG), "bf10_note": note} | found
+    return {"bf10": math.exp(ratio.value)} | found
+
+
+def _from_draws(model: Model, draws: Draws, null: PointNull, distance: Floats) -> Estimate:
+    """Return the log density at the null by importance weighting, which needs no sampler.
+
+    Each draw slides to the null along the posterior's own regression line, and the change in its
+    joint density is its weight. See Chen (1994), doi:10.1080/01621459.1994.10476815.
+    """
+    mean, sd = distance.mean(), distance.std()
+    if model.spec.method != "sample" or not abs(mean) < _MOST_SDS_FROM_DRAWS * sd:
+        return Estimate(math.nan, math.inf)
+    unbounded = [
+        p.name for p in model.parameters if p.prior.lowest == -math.inf or p in null.weights
+    ]
+    moving = [
+        *sorted(free_coefficients(model).intersection(unbounded)),
+        *draws.names[len(model.parameters) :],
+    ]
+    values = _centred(model, draws).columns(moving)
+    slopes = (distance - mean) @ (values - values.mean(axis=0)) / (len(draws) * sd**2)
+    slid = _centred(model, draws).replace(
+        dict(zip(moving, (values - np.outer(distance, slopes)).T, strict=True))
+    )
+    for response in model.responses:
+        slid = response.uncentred(slid)
+    # A reference with light tails, inside the range of the draws, keeps the weights' variance finite.
+    low, high = (np.quantile(distance, [0.01, 0.99]) - mean) / sd
+    logs = (
+        stats.truncnorm.logpdf(distance, low, high, mean, sd)
+        + _log_joint(model, slid)
+        - _log_joint(model, draws)
+    )
+    if not np.isfinite(peak := logs.max()):
+        return Estimate(math.nan, math.inf)
+    weights = np.exp(logs - peak)
+    independent = min(effective_size(weights.reshape(1, draws.chains, -1))[0], len(draws))
+    return Estimate(
+        float(peak + np.log(weights.mean())),
+        float(stats.variation(weights) / math.sqrt(independent)),
+    )
+
+
+def _from_slice(model: Model, null: PointNull, distance: Floats, seed: int) -> Estimate:
+    """Return the log density at the null by bridge sampling, which reaches any tail."""
+    from posterity.fitting.marginal import log_density_at
+
+    (first, weight), *others = null.weights.items()
+    bounded = any(p.prior.lowest > -math.inf for p in null.weights)
+    if any(p.response != first.response for p, _ in others) or (bounded and others):
+        return Estimate(math.nan, math.inf)
+    # A null at the very end of the prior's range is approached from inside.
+    margin = 1e-6 * distance.std() / abs(weight) if bounded else 0
+    value = np.clip(null.total / weight, first.prior.lowest + margin, first.prior.highest - margin)
+    weights = {p.name: w for p, w in null.weights.items()}
+    return log_density_at(model.response(first.response), weights, float(value * weight), seed)
+
+
+def _bound(prior: Estimate, distance: Floats) -> Document:
+    """Bound the density by the mass between the null and the draws, given that the tail falls."""
+    note = f"The Bayes factor could not be estimated to within {MOST_ERROR:.0%}."
+    edge = np.quantile(distance * np.sign(distance.mean()), 0.01)
+    if edge <= 0:
+        return {"bf10": None, "bf10_note": f"{note} More draws may help."}
+    most_density = 0.02 / edge  # twice the mass seen, for its Monte Carlo error
+    return {"bf10": None, "bf10_bound": math.exp(prior.value) / most_density, "bf10_note": note}
+
+
+def _centred(model: Model, draws: Draws) -> Draws:
+    for response in model.responses:
+        draws = response.centred(draws)
+    return draws
+
+
+def _log_joint(model: Model, draws: Draws) -> Floats:
+    total = sum(model.log_priors(draws).values(), np.zeros(len(draws)))
+    total += sum(effects_log_density(response, draws) for response in model.responses)
+    for cells, log_likelihood in model.log_likelihood(draws):
+        total += log_likelihood @ model.rows.weights[cells]
+    return total

@@ -1,0 +1,274 @@
+"""Runs the Stan program through cmdstanpy, in our own types and with our own errors."""
+
+import logging
+import re
+import shutil
+import signal
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import psutil
+from cmdstanpy import CmdStanMLE, CmdStanModel
+
+from posterity.arrays import Floats
+from posterity.errors import PosterityError
+from posterity.stan.cache import executable
+from posterity.stan.data import stan_data
+from posterity.stan.encoding import to_json
+from posterity.stan.problem import Problem
+from posterity.stan.space import Space
+from posterity.threads import CORES, one_blas_thread
+
+_DIGITS = 15  # a predictor near 1e9 needs them all
+_free_cores = threading.BoundedSemaphore(CORES)
+_sessions: set["Session"] = set()
+_T = TypeVar("_T")
+
+# cmdstanpy prints its own log unless a handler is there before it.
+logging.getLogger("cmdstanpy").addHandler(logging.NullHandler())
+logging.getLogger("cmdstanpy").propagate = False
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """Points of the sampler's space, with what the program made of each; a row for each."""
+
+    points: Floats
+    derived: Floats  # value, simplexes, effects and correlations, side by side
+    log_density: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    output: Output
+    divergences: int
+    step_size: float
+    metric: Floats
+
+
+@dataclass(frozen=True)
+class Warmup:
+    """How long to tune a new chain, and the acceptance rate to tune its steps for."""
+
+    iterations: int
+    acceptance: float
+
+
+class _Program(CmdStanModel):
+    """cmdstanpy starts a process to ask for `exe_info` before every chain. Once is enough."""
+
+    @cached_property
+    def _info(self) -> dict[str, str]:
+        return super().exe_info()
+
+    def exe_info(self) -> dict[str, str]:
+        return self._info
+
+
+@cache
+def _program(path: Path) -> CmdStanModel:
+    return _Program(exe_file=path)
+
+
+@contextmanager
+def session(problem: Problem) -> Iterator["Session"]:
+    """Give a session for `problem`, and leave neither files nor processes behind."""
+    program = _program(executable())
+    scratch = tempfile.TemporaryDirectory(prefix="posterity-", ignore_cleanup_errors=True)
+    with scratch as folder, one_blas_thread():
+        opened = Session(program, Path(folder), to_json(stan_data(problem)))
+        _sessions.add(opened)
+        try:
+            yield opened
+        except BaseException:
+            opened.stop()
+            raise
+        finally:
+            _sessions.discard(opened)
+
+
+def stop_samplers() -> None:
+    """End every sampler that this process has started. Their fits fail."""
+    for opened in list(_sessions):
+        opened.stop()
+
+
+class Session:
+    """The program with one problem's data. All sessions' processes share the cores."""
+
+    def __init__(self, program: CmdStanModel, folder: Path, data: bytes) -> None:
+        self._program, self._folder, self._data = program, folder, data
+        self._numbers = count()
+        self._stopped = threading.Event()
+        self._written: tuple[Space, str] | None = None
+
+    def maximise(self, space: Space) -> Output:
+        """Climb from the space's centre to the density's mode."""
+        with self._running() as folder:
+            mode = self._mode(space, folder)
+            return _output(space, mode.column_names, mode.optimized_params_np[None])
+
+    def laplace(self, space: Space, draws: int, seed: int) -> tuple[Output, Floats]:
+        """Return draws of the normal approximation at the mode, and their log importance ratios."""
+        with self._running() as folder:
+            fit = self._program.laplace_sample(
+                self._data_file(space),
+                mode=self._mode(space, folder),
+                draws=draws,
+                seed=seed,
+                output_dir=folder,
+                sig_figs=_DIGITS,
+            )
+            table = fit.draws()
+        return _output(space, fit.column_names, table), table[:, 0] - table[:, 1]
+
+    def log_density(self, space: Space, points: Floats) -> tuple[Floats, Floats]:
+        """Return the log density at each of the (n, size) `points`, and its gradient."""
+        data = self._data_file(space)
+        with self._running() as folder:
+            header = ",".join(_coordinates(space))
+            np.savetxt(folder / "points.csv", points, "%.12g", ",", header=header, comments="")
+            table = self._program.log_prob(str(folder / "points.csv"), data, sig_figs=_DIGITS)
+        values = table.to_numpy(float)
+        return values[:, 0], values[:, 1:]
+
+    def start_chains(
+        self, space: Space, starts: Floats, warmup: Warmup, draws: int, seed: int
+    ) -> list[Chain]:
+        """Tune and run a chain from each of the (chains, size) `starts`."""
+        opening, closing = warmup.iterations // 8, max(1, warmup.iterations // 3)
+        settings = {
+            "iter_warmup": warmup.iterations,
+            "adapt_delta": warmup.acceptance,
+            "adapt_init_phase": opening,
+            "adapt_metric_window": warmup.iterations - opening - closing,
+            "adapt_step_size": closing,
+        }
+        return self._chains(space, [(start, settings) for start in starts], draws, seed)
+
+    def continue_chains(
+        self, space: Space, chains: Sequence[Chain], draws: int, seed: int
+    ) -> list[Chain]:
+        """Return the next `draws` of each chain, with its tuning unchanged."""
+        fixed = {"iter_warmup": 0, "adapt_engaged": False, "metric": "diag_e"}
+        jobs = [
+            (
+                chain.output.points[-1],
+                fixed | {"step_size": chain.step_size, "inv_metric": chain.metric},
+            )
+            for chain in chains
+        ]
+        return self._chains(space, jobs, draws, seed)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                if any(str(self._folder) in argument for argument in child.cmdline()):
+                    child.kill()
+
+    def _mode(self, space: Space, folder: Path) -> CmdStanMLE:
+        return self._program.optimize(
+            self._data_file(space),
+            jacobian=True,
+            inits=0.0,
+            seed=1,
+            iter=500,
+            algorithm="lbfgs",
+            history_size=20,
+            require_converged=False,
+            output_dir=folder,
+            sig_figs=_DIGITS,
+        )
+
+    def _chains(
+        self, space: Space, jobs: Sequence[tuple[Floats, dict[str, Any]]], draws: int, seed: int
+    ) -> list[Chain]:
+        data = self._data_file(space)
+
+        def run(number: int) -> Chain:
+            start, settings = jobs[number]
+            inits = {"leading": start[: space.n_leading], "trailing": start[space.n_leading :]}
+            with self._running() as folder:
+                fit = self._program.sample(
+                    data, chains=1, chain_ids=[number + 1], seed=seed, inits=inits,
+                    iter_sampling=draws, show_progress=False, refresh=10**6, output_dir=folder,
+                    sig_figs=_DIGITS, **settings,
+                )  # fmt: skip
+                table = fit.draws()[:, 0]
+                tuned = (settings.get("step_size"), settings.get("inv_metric"))
+                if "adapt_delta" in settings:
+                    assert fit.step_size is not None and fit.inv_metric is not None
+                    tuned = float(fit.step_size[0]), fit.inv_metric[0]
+            divergences = int(table[:, fit.column_names.index("divergent__")].sum())
+            return Chain(_output(space, fit.column_names, table), divergences, *tuned)
+
+        return self._in_parallel(run, len(jobs))
+
+    def _in_parallel(self, job: Callable[[int], _T], jobs: int) -> list[_T]:
+        with ThreadPoolExecutor(min(jobs, CORES)) as pool:
+            try:
+                return list(pool.map(job, range(jobs)))
+            except BaseException:
+                self.stop()
+                raise
+
+    def _data_file(self, space: Space) -> str:
+        if self._written is None or self._written[0] is not space:
+            path = self._folder / "data.json"
+            with self._explained():
+                path.write_bytes(b"%b,%b" % (self._data[:-1], to_json(space.to_stan())[1:]))
+            self._written = (space, str(path))
+        return self._written[1]
+
+    @contextmanager
+    def _running(self) -> Iterator[Path]:
+        """Wait for a free core, and give a folder for one process's files."""
+        with _free_cores, self._explained():
+            if self._stopped.is_set():
+                raise PosterityError("Sampling was stopped.")
+            folder = self._folder / str(next(self._numbers))
+            folder.mkdir()
+            yield folder
+            shutil.rmtree(folder)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (RuntimeError, ValueError, OSError) as error:
+            raise PosterityError(self._cause(str(error))) from error
+
+    def _cause(self, message: str) -> str:
+        if self._stopped.is_set():
+            return "Sampling was stopped."
+        if shutil.disk_usage(self._folder).free < 1_000_000:
+            return (
+                f"The sampler has no space left in {self._folder.parent}. "
+                "Free some, or set TMPDIR to another folder."
+            )
+        if killed := re.search(r"(?:retcodes=\[|return code )-(\d+)", message):
+            name = signal.Signals(int(killed[1])).name
+            return f"The sampler crashed with {name}. Check that memory did not run out, and try again."
+        detail = " ".join(message.split("Command and output files")[0].split())
+        return f"The sampler failed: {detail[-500:]}"
+
+
+def _coordinates(space: Space) -> list[str]:
+    sizes = {"leading": space.n_leading, "trailing": len(space.trailing_at)}
+    return [f"{name}.{i + 1}" for name, size in sizes.items() for i in range(size)]
+
+
+def _output(space: Space, columns: Sequence[str], table: Floats) -> Output:
+    first = sum(column.endswith("__") for column in columns)
+    last = first + space.size
+    return Output(table[:, first:last], table[:, last:], table[:, 0])

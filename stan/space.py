@@ -1,0 +1,97 @@
+"""The space that the sampler moves in: an affine image of the unconstrained parameters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import null_space
+
+from posterity.arrays import Floats, Ints
+from posterity.stan.encoding import StanData, by_level
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioning:
+    """A quadratic in each level's effects, from which a sampled term's effects are measured."""
+
+    grams: Floats  # (levels, size, size)
+    scores: Floats  # (levels, size)
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A point has a few leading coordinates, which move every parameter, and then trailing ones.
+
+    Each trailing coordinate moves one group effect or one of many thresholds, so the map stays cheap
+    however many there are. Any space gives the same posterior; a good one makes it round.
+    """
+
+    centre: Floats
+    loadings: Floats
+    trailing_at: Ints
+    trailing_scales: Floats
+    conditioning: tuple[Conditioning, ...]
+    across: Floats | None = None  # in a slice, the move that would raise its weighted sum by 1
+
+    @property
+    def n_leading(self) -> int:
+        return int(self.loadings.shape[1])
+
+    @property
+    def size(self) -> int:
+        return self.n_leading + len(self.trailing_at)
+
+    def moves(self, points: Floats) -> Floats:
+        """Return how far the (n, size) `points` put the unconstrained parameters from `centre`."""
+        moves = points[:, : self.n_leading] @ self.loadings.T
+        moves[:, self.trailing_at] += points[:, self.n_leading :] * self.trailing_scales
+        return moves
+
+    def centred_on(self, point: Floats) -> "Space":
+        return replace(self, centre=self.centre + self.moves(point[None])[0])
+
+    def along(self, directions: Floats) -> "Space":
+        """Return the space whose leading coordinates run along the (n, size) `directions`."""
+        return replace(self, loadings=self.moves(directions).T)
+
+    def sliced(self, weights: Floats, total: float) -> "Space":
+        """Return the part of the space where the first parameters' weighted sum is `total`."""
+        slopes = weights @ self.loadings[: len(weights)]
+        across = self.loadings @ slopes / (slopes @ slopes)
+        centre = self.centre + across * (total - weights @ self.centre[: len(weights)])
+        return replace(
+            self, centre=centre, loadings=self.loadings @ null_space(slopes[None]), across=across
+        )
+
+    def leading_point(self, parameters: Floats) -> Floats:
+        """Return the point whose leading coordinates give their own `parameters`; the rest are 0."""
+        own = self._leading_at
+        leading = np.linalg.solve(self.loadings[own], (parameters - self.centre)[own])
+        return np.pad(leading, (0, len(self.trailing_at)))
+
+    def log_volume(self) -> float:
+        """Return the log Jacobian of the map, which the Stan program leaves out."""
+        moves = (
+            self.loadings if self.across is None else np.column_stack([self.loadings, self.across])
+        )
+        leading = np.linalg.slogdet(moves[self._leading_at])[1]
+        return float(leading + np.log(self.trailing_scales).sum())
+
+    @property
+    def _leading_at(self) -> Ints:
+        return np.setdiff1d(np.arange(len(self.centre)), self.trailing_at)
+
+    def to_stan(self) -> StanData:
+        grams = np.concatenate([[], *(by_level(term.grams) for term in self.conditioning)])
+        return {
+            "n_leading": self.n_leading,
+            "n_trailing": len(self.trailing_at),
+            "centre": self.centre,
+            "loadings": self.loadings,
+            "trailing_at": self.trailing_at + 1,
+            "trailing_scales": self.trailing_scales,
+            "n_gram": len(grams),
+            "effect_grams": grams,
+            "effect_scores": np.concatenate(
+                [[], *(by_level(term.scores) for term in self.conditioning)]
+            ),
+        }
