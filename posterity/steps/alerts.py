@@ -1,0 +1,13 @@
+"""Which of an analysis's declared alerts a run meets."""
+
+from posterity.spec.schedule import AlertSpec
+from posterity.storage.encoding import Document
+
+
+def is_met(alert: AlertSpec, document: Document) -> bool:
+    """Say whether the hypothesis is probable enough, on enough data, in a model to be trusted."""
+    model, hypothesis = alert.target
+    results = document["models"][model]
+    if "error" in results or not results["diagnostics"]["ok"] or results["n"] < alert.min_n:
+        return False
+    return bool(results["hypotheses"][hypothesis]["prob"] >= alert.prob)
