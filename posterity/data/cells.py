@@ -12,6 +12,7 @@ from posterity.data.raw import is_text
 
 # What Arrow can cast to a double, in RE2's syntax.
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+_PROBED = 1_000
 _PADDING = " \t\r\n\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
@@ -71,19 +72,27 @@ def without_missing(values: pa.Array, notation: Notation, levels: Collection[str
     return blanked(values, pc.is_in(numbers, pa.array(codes, pa.float64())))
 
 
+def cast_all(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """Return the texts as another type, or None unless all of them convert."""
+    try:
+        texts[:_PROBED].cast(kind)  # A cast is slow to fail, so a few cells go first.
+        return texts.cast(kind)
+    except pa.ArrowException:
+        return None
+
+
 def numbers_in(texts: pa.Array, notation: Notation) -> pa.Array:
     """Return the number that each text spells, or null."""
-    texts = with_decimal_point(texts, notation)
-    try:
-        return texts.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return pc.if_else(matches(texts, _NUMBER), texts, None).cast(pa.float64())
+    if notation.decimal == "." and (numbers := cast_all(texts, pa.float64())) is not None:
+        return numbers
+    encoded = texts.dictionary_encode()
+    distinct = with_decimal_point(encoded.dictionary, notation)
+    numbers = pc.if_else(matches(distinct, _NUMBER), distinct, None).cast(pa.float64())
+    return numbers.take(encoded.indices)
 
 
 def with_decimal_point(texts: pa.Array, notation: Notation) -> pa.Array:
     """Respell numbers as Arrow reads them. Text that is no number in `notation` stays none."""
-    if notation.decimal == "." and _all_numbers(texts):
-        return texts
     mark = _decimal_mark(texts, notation)
     other = "," if mark == "." else "."
     texts = pc.replace_substring(texts, "\u2212", "-")
@@ -95,14 +104,6 @@ def with_decimal_point(texts: pa.Array, notation: Notation) -> pa.Array:
     if mark == ",":
         texts = pc.replace_substring(pc.replace_substring(texts, ".", "?"), ",", ".")
     return texts
-
-
-def _all_numbers(texts: pa.Array) -> bool:
-    try:
-        texts.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _decimal_mark(texts: pa.Array, notation: Notation) -> str:

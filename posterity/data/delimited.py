@@ -11,7 +11,7 @@ from typing import IO
 import duckdb
 import pyarrow as pa
 
-from posterity.data.header import find_header
+from posterity.data.margins import find_header, refuse_totals
 from posterity.data.raw import Raw, Wanted, assemble, row_number
 from posterity.errors import InputError
 from posterity.spec.source import DataSpec
@@ -36,6 +36,7 @@ def read_delimited(file: IO[bytes], data: DataSpec, wanted: Wanted) -> Raw:
     content = _as_utf8(file, data.encoding)
     layout = _layout(content, data)
     body = b"".join(content.split(b"\n", layout.header_line)[layout.header_line :])
+    refuse_totals(_last_row(body, layout), lambda word: body.count(word.encode()), data.query)
     return replace(
         assemble(layout.names, wanted, lambda positions: _read_body(body, layout, positions)),
         place=lambda position: _place(body, layout, position),
@@ -86,6 +87,11 @@ def _fit(rows: list[list[str]]) -> int:
     widths = Counter(len(row) for row in rows if len(row) > 1)
     agreeing = max(widths.values(), default=0)
     return agreeing if agreeing > len(rows) / 10 else 0
+
+
+def _last_row(body: bytes, layout: _Layout) -> list[str]:
+    line = body.rstrip((_BLANK + layout.delimiter).encode()).rpartition(b"\n")[2]
+    return next((row for _, row in _records(line, layout.delimiter)), [])
 
 
 def _read_body(body: bytes, layout: _Layout, positions: list[int]) -> pa.Table:

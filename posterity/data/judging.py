@@ -13,7 +13,7 @@ from posterity.errors import InputError
 _FEW = 10
 _QUOTED_CHARACTERS = 60
 _DATE = r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ]\pL{3,9}[- ]\d{2,4}|\pL{3,9} \d{1,2}, \d{4})"
-DATE_OR_TIME = rf"{_DATE}([ T].*)?$|^\d{{1,3}}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
+_DATE_OR_TIME = rf"{_DATE}([ T].*)?$|^\d{{1,3}}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
 _SEPARATED = r"^[+-]?\d[\d ',.\x{a0}\x{202f}\x{2019}]*\d$"
 _WITH_UNIT = r"^[(+-]?(\p{Sc}|USD|EUR|GBP)? ?[+-]?\d[\d ',.]*\s?(%|\p{Sc}|\pL{1,5}|\))?$"
 ZERO_PADDED = r"^0\d+$"
@@ -27,6 +27,11 @@ def quoted(values: pa.Array, faulty: pa.Array, place: Place) -> str:
     return f"in {count:,} of {len(values):,} rows (first: {place(position)}, value `{value}`)"
 
 
+def sql_name(name: str) -> str:
+    """Quote a column's name for SQL."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 def as_numbers(name: str, texts: pa.Array, notation: Notation, place: Place) -> pa.Array | None:
     """Return the numbers in a column, or None if it holds words. Refuse what is in between."""
     numbers = numbers_in(texts, notation)
@@ -35,7 +40,7 @@ def as_numbers(name: str, texts: pa.Array, notation: Notation, place: Place) -> 
     strays = pc.and_(texts.is_valid(), numbers.is_null())
     words = texts.filter(strays).unique()
     declare = f"If it is a factor, declare [factors.{name}]."
-    if all_match(words, DATE_OR_TIME):
+    if all_match(words, _DATE_OR_TIME):
         raise InputError(dates_refusal(name))
     if all_match(words, _SEPARATED):
         raise InputError(
@@ -51,7 +56,8 @@ def as_numbers(name: str, texts: pa.Array, notation: Notation, place: Place) -> 
     if len(words) > _FEW and pc.mean(matches(words, _WITH_UNIT)).as_py() > 0.5:
         raise InputError(
             f"`{name}` has numbers with a unit or a sign {quoted(texts, strays, place)}. Remove "
-            f"that in `data.query`, as `replace({name}, '%', '')::double` does. {declare}"
+            f"that in `data.query`, as `replace({sql_name(name)}, '%', '')::double` does. "
+            + declare
         )
     return None
 
@@ -60,7 +66,8 @@ def dates_refusal(name: str) -> str:
     """Word the refusal of dates or times as a model's variable."""
     return (
         f"`{name}` holds dates or times. Make numbers of them in `data.query`, as "
-        f"`date_diff('day', date '2020-01-01', {name})` does, or declare [factors.{name}]."
+        f"`date_diff('day', date '2020-01-01', {sql_name(name)})` does; `strptime` reads a date "
+        f"that is not written year-month-day. If it is a factor, declare [factors.{name}]."
     )
 
 

@@ -1,6 +1,7 @@
 """Making a factor of a column: its levels, their spelling and their order."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
@@ -10,19 +11,19 @@ import pandas as pd
 import pyarrow as pa
 
 from posterity.data.cells import Notation, number_in, numbers_in, with_decimal_point
-from posterity.data.judging import quoted
+from posterity.data.judging import quoted, sql_name
 from posterity.data.raw import Place, is_text, tidy
 from posterity.errors import InputError, listed, suggestion
 from posterity.spec.base import label
 
-BOOLEAN_LEVELS = ("FALSE", "TRUE")
+_BOOLEAN_LEVELS = ("FALSE", "TRUE")
 
 
 def undeclared_factor(name: str, values: pa.Array, notation: Notation) -> pd.Categorical:
     """Return a factor whose levels are sorted: numbers by value, and text by code point."""
     encoded, spellings = _spellings(values, notation)
-    if spellings and {spelling.upper() for spelling in spellings} <= set(BOOLEAN_LEVELS):
-        return _factor(encoded, [s.upper() for s in spellings], BOOLEAN_LEVELS, declared=True)
+    if spellings and {spelling.upper() for spelling in spellings} <= set(_BOOLEAN_LEVELS):
+        return _factor(encoded, [s.upper() for s in spellings], _BOOLEAN_LEVELS, declared=True)
     if all(number_in(spelling) is not None for spelling in spellings):
         levels = sorted(set(spellings), key=lambda level: (Decimal(level), level))
     else:
@@ -57,15 +58,16 @@ def extended_factor(
 
 
 def refuse_near_duplicates(name: str, levels: Sequence[str]) -> None:
-    """Refuse levels that differ only in case or spacing, which is most often a slip."""
+    """Refuse levels that differ only in case, spacing or a final stop: most often a slip."""
     alike = defaultdict(list)
     for level in levels:
-        alike[" ".join(level.casefold().split())].append(level)
+        folded = unicodedata.normalize("NFKC", level).casefold()
+        alike[" ".join(folded.split()).removesuffix(".")].append(level)
     if clash := next((group for group in alike.values() if len(group) > 1), None):
         raise InputError(
-            f"`{name}` has values that differ only in case or spacing: {listed(clash)}. Spell them "
-            f"alike, as `lower({name})` does in `data.query`. If they do differ, list them all "
-            f"under `levels` in [factors.{name}]."
+            f"`{name}` has values that are nearly the same: {listed(clash)}. Spell them alike, as "
+            f"`lower({sql_name(name)})` does for case in `data.query`. If they do differ, list "
+            f"them all under `levels` in [factors.{name}]."
         )
 
 
@@ -103,7 +105,7 @@ def _matched(
 
 
 def _value(text: str) -> Decimal | str | None:
-    if text.upper() in BOOLEAN_LEVELS:
+    if text.upper() in _BOOLEAN_LEVELS:
         return text.upper()
     return None if number_in(text) is None else Decimal(text)
 

@@ -8,10 +8,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from posterity.data.cells import all_match, any_match, blanked, numbers_in, with_decimal_point
+from posterity.data.cells import all_match, any_match, blanked, cast_all, numbers_in
 from posterity.data.columns import Column
 from posterity.data.frames import factor_array, table_of
-from posterity.data.judging import ZERO_PADDED, as_numbers
+from posterity.data.judging import ZERO_PADDED, as_numbers, sql_name
 from posterity.data.levels import refuse_near_duplicates
 from posterity.data.raw import Raw, assemble, row_number
 from posterity.data.statement import Statement, parse_select
@@ -26,7 +26,7 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     # On several threads, sums of doubles and the order of groups vary from run to run.
     "threads": 1,
 }
-_DATE_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.time64("us"))
+_DATE_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
 
 
 def run_query(
@@ -68,12 +68,10 @@ def _create_source(
     arrays, selected = {}, []
     for i, column in enumerate(columns):
         arrays[f"c{i}"] = _sql_values(column, column.name in labels, statement)
-        value = duckdb.ColumnExpression(f"c{i}")
-        if column.levels:
-            levels = ", ".join(str(duckdb.ConstantExpression(level)) for level in column.levels)
-            value = value.cast(connection.sqltype(f"enum({levels})"))
-        selected.append(value.alias(column.name))
-    connection.from_arrow(pa.table(arrays)).select(*selected).create_view("source")
+        levels = ", ".join(str(duckdb.ConstantExpression(level)) for level in column.levels or ())
+        cast = f"::enum({levels})" if levels else ""
+        selected.append(f"c{i}{cast} as {sql_name(column.name)}")
+    connection.from_arrow(pa.table(arrays)).project(", ".join(selected)).create_view("source")
 
 
 def _sql_values(column: Column, is_label: bool, statement: Statement) -> pa.Array:
@@ -96,11 +94,11 @@ def _numbers(column: Column) -> pa.Array | None:
     if numbers.null_count > texts.null_count:
         return None
     if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py():
-        distinct = with_decimal_point(texts.unique(), column.notation)
+        distinct = texts.unique()
         if any_match(distinct, ZERO_PADDED):
             return None
         if all_match(distinct, r"^-?\d+$"):
-            return _cast(with_decimal_point(texts, column.notation), [pa.int64()])
+            return cast_all(texts, pa.int64())
     return blanked(numbers, pc.is_nan(numbers))
 
 
@@ -111,16 +109,8 @@ def _booleans(column: Column) -> pa.Array | None:
 
 
 def _dates(column: Column) -> pa.Array | None:
-    return _cast(column.values, _DATE_TYPES)
-
-
-def _cast(texts: pa.Array, kinds: Sequence[pa.DataType]) -> pa.Array | None:
-    for kind in kinds:
-        try:
-            return texts.cast(kind)
-        except pa.ArrowException:
-            continue
-    return None
+    casts = (cast_all(column.values, kind) for kind in _DATE_TYPES)
+    return next((dates for dates in casts if dates is not None), None)
 
 
 def _refuse_doubtful_text(column: Column) -> None:
@@ -129,7 +119,8 @@ def _refuse_doubtful_text(column: Column) -> None:
         as_numbers(column.name, column.values, column.notation, column.place)
         refuse_near_duplicates(column.name, column.values.unique().drop_null().to_pylist())
     except InputError as error:
-        raise InputError(f"{error} To use it as text, write `{column.name}::varchar`.") from None
+        cast = f"{sql_name(column.name)}::varchar"
+        raise InputError(f"{error} To use it as text, write `{cast}`.") from None
 
 
 def _from_result(result: pa.Table, wanted: frozenset[str]) -> Raw:

@@ -47,6 +47,8 @@ def _parts(source: str, data: DataSpec, base: Path, wanted: Wanted) -> Iterator[
 
             yield _Part(source, address, read_database(address, data.table, base, wanted))
             return
+        if data.table:
+            raise InputError('`table` in [data] is for a database, such as "sqlite:///study.db".')
         files = find_files(address, base, secret)
     folder = os.path.commonpath([PurePath(file.path).parent for file in files])
     for file in files:

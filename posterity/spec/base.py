@@ -1,6 +1,7 @@
 """What every part of a specification shares: its base class, and common kinds of value."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
@@ -63,7 +64,8 @@ def as_tuple(given: Any) -> Any:
 
 def check_name(name: str, punctuation: str = "_-") -> str:
     """Refuse a name that is unfit for a file name, or for a reference such as `NAME@latest`."""
-    if not re.fullmatch(rf"\w([\w {re.escape(punctuation)}]*\w)?", name):
+    unaccented = "".join(c for c in name if not unicodedata.category(c).startswith("M"))
+    if not re.fullmatch(rf"\w([\w {re.escape(punctuation)}]*\w)?", unaccented):
         raise InputError(
             f"A name holds only letters, digits, spaces and `{punctuation}`, "
             "and starts and ends with a letter, a digit or `_`."
