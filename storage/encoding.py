@@ -22,21 +22,22 @@ def key_of(*deciding: object) -> str:
 
 
 def to_json(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode()
+    return json.dumps(value).encode()
 
 
 def sealed(record: Document) -> bytes:
-    """Return a small record as JSON that carries its own checksum."""
-    return to_json({**record, "checksum": key_of(record)})
+    """Return a record as JSON that carries the checksum of its own text."""
+    return _seal(to_json(record))
 
 
 def unsealed(content: bytes | None) -> Document | None:
     """Return what `sealed` was given, or None if the content is absent or was changed."""
-    try:
-        record: Document = json.loads(content or b"")
-        return record if record.pop("checksum") == key_of(record) else None
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return None
+    text = (content or b"").partition(b"\n")[2][:-1]
+    return json.loads(text) if text and content == _seal(text) else None
+
+
+def _seal(text: bytes) -> bytes:
+    return b'{"sha256": "%b", "record":\n%b}' % (checksum(text).encode(), text)
 
 
 def to_parquet(frame: "pd.DataFrame") -> bytes:

@@ -8,11 +8,12 @@ from urllib.parse import unquote
 
 from posterity.errors import InputError, listed, suggestion
 from posterity.storage.encoding import Document, path_segment, sealed, unsealed
-from posterity.storage.runs import Run, id_of, latest_run, run_keys
+from posterity.storage.runs import Run, id_of, latest_run, list_runs, run_keys
 from posterity.storage.store import DamagedError, Store
 
 # MLflow's registry keeps `latest` and `v3` for itself.
-_ALIAS = re.compile(r"(?!(latest|v\d+)$)[a-z][a-z0-9_-]{0,99}", re.IGNORECASE)
+_ALIAS = re.compile(r"(?!(latest|v\d+)$)[a-z][a-z0-9_-]{0,99}", re.IGNORECASE | re.ASCII)
+_LISTED = ("created", "user", "status", "rows", "models", "data")
 
 
 def check_alias(alias: str) -> None:
@@ -52,6 +53,21 @@ def publications(store: Store) -> dict[str, list[str]]:
             labels = [version, *(alias for alias in given if given[alias] == version)]
             found.setdefault(record["run"], []).extend(f"{name}@{label}" for label in labels)
     return found
+
+
+def run_rows(store: Store, name: str | None = None) -> list[Document]:
+    """Return a row for each run of one analysis, or of all, oldest first."""
+    published = publications(store)
+    return [
+        {
+            "id": run.id,
+            "analysis": run.name,
+            **{key: run.manifest.about[key] for key in _LISTED},
+            "published": published.get(run.manifest.key, []),
+            "report": run.report,
+        }
+        for run in list_runs(store, name)
+    ]
 
 
 def find_run(store: Store, reference: str) -> Run:

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from urllib.parse import unquote
 
 from posterity.storage.encoding import Document, path_segment, to_json
 from posterity.storage.store import Manifest, Store
@@ -59,12 +60,16 @@ def id_of(key: str) -> str:
     return key.rsplit("-", 1)[-1]
 
 
+def name_of(key: str) -> str:
+    return unquote(key.split("/")[1])
+
+
 def save_run(
     store: Store, key: str, document: Document, files: Mapping[str, bytes], about: Document
 ) -> Run:
     """Record a run. `about` is what a listing shows, and names the artifacts that it needs."""
     store.put(key, {**files, RESULTS: to_json(document)}, about, plain_names=True)
-    return Run(store, store.manifests([key])[0])
+    return Run(store, store.manifest(key))
 
 
 def run_keys(store: Store, name: str | None = None) -> list[str]:

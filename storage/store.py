@@ -77,10 +77,15 @@ class Store:
         """Give `target` an intact copy of an artifact."""
         if target.intact(key):
             return
-        manifest = self._required(key)
+        manifest = self.manifest(key)
         for name, entry in manifest.parts.items():
             target.files.write(f"{key}/{entry['file']}", self.part(manifest, name))
         target._commit(manifest)
+
+    def manifest(self, key: str) -> Manifest:
+        if found := self.manifests([key]):
+            return found[0]
+        raise self._damaged(f"{key}/{_MANIFEST}")
 
     def manifests(self, keys: Sequence[str]) -> list[Manifest]:
         """Return the manifests of those artifacts that have a sound one."""
@@ -94,7 +99,7 @@ class Store:
 
     def get(self, key: str) -> dict[str, bytes]:
         """Return an artifact's parts, each checked against its manifest."""
-        manifest = self._required(key)
+        manifest = self.manifest(key)
         return {name: self.part(manifest, name) for name in manifest.parts}
 
     def part(self, manifest: Manifest, name: str) -> bytes:
@@ -130,11 +135,6 @@ class Store:
         path, content = f"{manifest.key}/{_MANIFEST}", sealed(asdict(manifest))
         if not self.files.create(path, content) and not self.intact(manifest.key):
             self.files.write(path, content)
-
-    def _required(self, key: str) -> Manifest:
-        if found := self.manifests([key]):
-            return found[0]
-        raise self._damaged(f"{key}/{_MANIFEST}")
 
     def _damaged(self, path: str) -> DamagedError:
         return DamagedError(

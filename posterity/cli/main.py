@@ -67,7 +67,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    epilog="Exit status: 0 done; 1 failed; 2 bad input; 3 done, but a model failed its diagnostics.",
+    epilog="Exit status: 0 done; 1 failed; 2 bad input; 3 done, but diagnostics failed.",
 )
 @click.version_option(__version__, prog_name="posterity")
 def posterity() -> None:

@@ -35,4 +35,4 @@ def example(*commands: str) -> str:
 
 
 def print_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2))
+    click.echo(json.dumps(document, indent=2, default=str))
