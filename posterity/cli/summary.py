@@ -2,12 +2,12 @@
 
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from posterity.cli.terminal import indented, styled
 from posterity.plots.notation import interval_name
 from posterity.posterior.documents import Document
 from posterity.report.findings import Topic, cautions, findings, look_sentence, models_left_out
-from posterity.report.methods import summary_interval
 from posterity.report.prose import counted
 
 
@@ -18,7 +18,8 @@ def print_summary(document: Document, console: Console) -> None:
     console.print(styled(run["name"], "bold").append(f": run {run['id']}, {rows}", "not bold"))
     if run.get("reused"):
         console.print(styled("Nothing has changed, so this is the earlier run.", "dim"))
-    interval = interval_name(summary_interval(document))
+    summary = document["analysis"]["summary"]
+    interval = interval_name(summary["interval"], summary["probability"])
     console.print(styled(f"Estimates are posterior means [{interval}].", "dim"))
     for topic in findings(document):
         _print_topic(console, topic, topic.title, "cyan")
@@ -36,6 +37,8 @@ def _print_topic(console: Console, topic: Topic, title: str, colour: str) -> Non
     bullets.add_column(overflow="fold")
     for finding in topic.findings:
         text = styled(finding.text)
+        if finding.label:
+            text = Text.assemble(styled(f"{finding.label}: ", "bold"), text)
         if finding.flag:
             text += styled(f" ({finding.flag})", "yellow")
         bullets.add_row("-", text)

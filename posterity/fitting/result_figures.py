@@ -42,7 +42,7 @@ def plot_table(frame: pd.DataFrame) -> Figure:
 
 def plot_effect(rows: Sequence[Document], details: Document) -> Figure:
     """Draw an effect along its categories or its grid where it has such a run, else row by row."""
-    quantity = _quantity(details)
+    quantity = quantity_of(details)
     reference = None if details["type"] == "predictions" else 0
     if "category" in rows[0]:
         series = [joined([row.get("contrast"), setting(row["at"])]) for row in rows]
@@ -54,7 +54,8 @@ def plot_effect(rows: Sequence[Document], details: Document) -> Figure:
     return interval_plot(estimates_table(rows, label=labels), quantity, reference)
 
 
-def _quantity(details: Document) -> str:
+def quantity_of(details: Document) -> str:
+    """Name what an effect estimates, for an axis."""
     scales = {"category": "probability", "cumulative": "probability at or below"}
     quantity = scales.get(details["scale"], f"expected {details['response']}")
     if details["type"] == "comparisons":

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from posterity.posterior.documents import Document
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-SLOPE_KINDS = ("b", "bcs", "bsp")
 
 
 def power_of_ten(power: int) -> str:
@@ -18,10 +17,9 @@ def first_of(shown: int, total: int, what: str) -> str:
     return f"Showing {shown:,} of {total:,} {what}." if shown < total else ""
 
 
-def interval_name(interval: Mapping[str, object]) -> str:
-    """Name a result's `interval`, as in "95% credible interval"."""
-    kind = "highest-density" if interval["kind"] == "hdi" else "credible"
-    return f"{100 * float(str(interval['probability'])):g}% {kind} interval"
+def interval_name(kind: str, probability: float) -> str:
+    """Name a kind of interval, as in "95% credible interval"."""
+    return f"{100 * probability:g}% {'highest-density' if kind == 'hdi' else 'credible'} interval"
 
 
 def value_text(value: str | float) -> str:

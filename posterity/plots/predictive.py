@@ -68,6 +68,8 @@ def violin_check(
     window = _window(observed, simulated)
     for position in range(len(groups.cat.categories)):
         member = (groups.cat.codes == position).to_numpy()
+        if not member.any():
+            continue
         halves = (
             (observed[member], -1, _GREY, INK),
             (simulated[:, member].ravel(), 1, PALE_BLUE, BLUE),

@@ -8,8 +8,8 @@ from posterity.report.numbers import estimate
 from posterity.report.prose import code, counted, names, sentence
 
 _MOST_OF_A_KIND = 10
-# A query, a list of files, declared levels and a grid can all spell out participants' ids.
-_PRIVATE_KEYS = frozenset({"data", "factors", "effects"})
+# A query, a list of files, declared levels, a grid or a hypothesis can spell out an id.
+_PRIVATE_KEYS = frozenset({"data", "factors", "effects", "hypotheses"})
 
 
 def change_sentences(changes: Document) -> list[str]:

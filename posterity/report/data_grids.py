@@ -7,6 +7,7 @@ from posterity.posterior.documents import Document
 from posterity.report.grid import Cell, Field, Grid, grid_of
 from posterity.report.numbers import rounded, significant
 from posterity.report.prose import code, counted, names, series
+from posterity.report.sections import succeeded
 
 _LEVELS_LISTED = 12
 
@@ -80,6 +81,28 @@ def rows_sentence(fit: Document) -> str:
         return f"{used}; none dropped."
     missing = series(f"{code(column)} ({count:,})" for column, count in rows["missing"].items())
     return f"{used}; {rows['dropped']:,} dropped for a missing {missing}."
+
+
+def _fits(document: Document) -> dict[str, Document]:
+    models, anovas = succeeded(document, "models"), succeeded(document, "anova")
+    named = {f"Model {name}": model["rows"] | {"n": model["n"]} for name, model in models.items()}
+    return named | {f"ANOVA {name}": anova for name, anova in anovas.items()}
+
+
+def drops_rows(document: Document) -> bool:
+    """Tell whether any model or ANOVA drops a row."""
+    return any(fit["dropped"] for fit in _fits(document).values())
+
+
+def usage_grid(document: Document) -> Grid:
+    """Tabulate the observations that each model and ANOVA uses and drops."""
+    return grid_of(
+        _fits(document).items(),
+        Field("Analysis", lambda item: item[0], numeric=False),
+        Field("Used", lambda item: f"{item[1]['n']:,}"),
+        Field("Dropped", lambda item: f"{item[1]['dropped']:,}"),
+        Field("For a missing", lambda item: series(item[1]["missing"]), numeric=False),
+    )
 
 
 def codings_of(model: Document) -> dict[str, Document]:

@@ -33,8 +33,7 @@ def describe_data(
     texts = [text for model in models.values() for text in model.spec.formula]
     texts += [anova.spec.formula for anova in anovas.values()]
     formulas = [parse_formula(text) for text in dict.fromkeys(texts)]
-    frame = table.frame
-    weights = frame[table.counts].to_numpy(np.int64) if table.counts else np.ones(len(frame), int)
+    frame, weights = table.frame, table.observations
     groups = _group_columns(formulas)
     described: Document = json_safe(
         {

@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from posterity.plots.notation import SLOPE_KINDS, effect_label, first_of, terms_label
+from posterity.model.parameters import COEFFICIENT_KINDS
+from posterity.plots.notation import effect_label, first_of, terms_label
 from posterity.posterior.documents import Document
 from posterity.report import numbers
 from posterity.report.flags import fit_flag, hypothesis_flag, parameter_flag
 from posterity.report.numbers import bayes_factor, probability
 from posterity.report.prose import code, counted, sentence
-from posterity.report.sections import shown_effects, succeeded
+from posterity.report.sections import succeeded
 
 _MOST_MODELS = 8
 _MOST_ITEMS = 6
@@ -19,11 +20,12 @@ _STRENGTHS = ((30, "very strong"), (10, "strong"), (3, "moderate"))
 
 @dataclass(frozen=True)
 class Finding:
-    """A sentence, any warning that goes with its number, and any list that it leads into."""
+    """A sentence, with any warning about its number, list that it leads into, and name."""
 
     text: str
     flag: str = ""
     items: tuple[str, ...] = ()
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,18 @@ def _warnings(section: str, part: Document) -> list[str]:
     return list(part["warnings"] if section == "models" else part["diagnostics"]["problems"])
 
 
+def hypothesis_notes(model: Document) -> list[str]:
+    """Say why any hypothesis lacks a number."""
+    notes = {name: h.get("bf10_note") or h.get("note") for name, h in model["hypotheses"].items()}
+    return [f"{code(name)}: {note}" for name, note in notes.items() if note]
+
+
+def diagnostic_notes(model: Document) -> list[str]:
+    """Say what the sampler did to mend a fit, and what limits LOO and WAIC."""
+    remedies = [sentence(f"Remedy tried: {remedy}") for remedy in model["sampler"]["remedies"]]
+    return remedies + [note for key in ("loo", "waic") if (note := model[key]["note"])]
+
+
 def look_sentence(document: Document) -> str:
     """Say which look at growing data a scheduled analysis is."""
     look = document.get("look")
@@ -77,8 +91,7 @@ def findings(document: Document) -> list[Topic]:
         for name, comparison in succeeded(document, "comparisons").items()
     ]
     topics += [
-        Topic("models", name, tuple(_model(models[name], document["data"])))
-        for name in _leading_models(document)
+        Topic("models", name, tuple(_model(models[name]))) for name in _leading_models(document)
     ]
     return topics + [
         Topic("anova", name, tuple(_anova(anova)))
@@ -124,16 +137,16 @@ def _comparison(comparison: Document) -> Iterator[Finding]:
         yield Finding(f"Under these priors, the marginal likelihoods give {found}.{nearest}", flag)
 
 
-def _model(model: Document, data: Document) -> Iterator[Finding]:
+def _model(model: Document) -> Iterator[Finding]:
     for name, hypothesis in model["hypotheses"].items():
         flag = hypothesis_flag(model, hypothesis["parameters"])
-        yield Finding(f"{name}: {_hypothesis(hypothesis)}", flag)
-    for name, rows in shown_effects(model, data).items():
+        yield Finding(_hypothesis(hypothesis), flag, label=name)
+    for name, rows in model["effects"].items():
         details = model["effect_details"][name]
         lead = details["meaning"].rstrip(".")
         if len(rows) <= _MOST_ITEMS:
             items = (_item(effect_label(row, details), row) for row in rows)
-            yield Finding(f"{name}: {lead}:", fit_flag(model), tuple(items))
+            yield Finding(f"{lead}:", fit_flag(model), tuple(items), name)
     if not model["hypotheses"]:
         yield from _coefficients(model)
 
@@ -144,22 +157,24 @@ def _item(label: str, summary: Document) -> str:
 
 def _hypothesis(hypothesis: Document) -> str:
     text = code(hypothesis["text"])
+    if hypothesis["mean"] is None:
+        return f"{text}. {hypothesis['note']}"
     size = f"Left minus right is {numbers.estimate(hypothesis)}."
     if hypothesis["relation"] != "=":
         chance = probability(hypothesis["prob"]).replace(">", "above").replace("<", "below")
-        return f"the probability that {text} is {chance}. {size}"
+        return f"The probability that {text} is {chance}. {size}"
     if bf10 := hypothesis.get("bf10"):
         found = evidence(math.log(bf10), hypothesis["bf10_error"], "a difference", "equality")
-        return f"on {text}, the data give {found}, under this prior. {size}"
+        return f"On {text}, the data give {found}, under this prior. {size}"
     reason = sentence(hypothesis["bf10_note"])
     if hypothesis.get("bf10_bound"):
-        return f"on {text}, the Bayes factor has only a bound. {reason} {size}"
+        return f"On {text}, the Bayes factor has only a bound. {reason} {size}"
     return f"{text} has no Bayes factor, and an interval does not test it. {reason} {size}"
 
 
 def _coefficients(model: Document) -> Iterator[Finding]:
     parameters = model["parameters"]
-    slopes = [name for name, summary in parameters.items() if summary["kind"] in SLOPE_KINDS]
+    slopes = [name for name, summary in parameters.items() if summary["kind"] in COEFFICIENT_KINDS]
     chosen = slopes or [
         name for name, summary in parameters.items() if summary["kind"] == "Intercept"
     ]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from posterity.posterior.diagnostics import MAX_RHAT, MIN_ESS_BULK, MIN_ESS_TAIL
 from posterity.posterior.documents import Document
 from posterity.report.numbers import fixed
-from posterity.report.prose import code, series
+from posterity.report.prose import code, names, series
+from posterity.report.sections import succeeded
 
 _SENSITIVITY = {
     "prior-data conflict": "prior and data conflict",
@@ -18,6 +19,12 @@ def fit_flag(fit: Document) -> str:
     if not fit["diagnostics"]["ok"]:
         return "Unreliable: the fit failed its diagnostics"
     return "Approximate (Laplace)" if fit.get("approximate") else ""
+
+
+def run_flag(document: Document) -> str:
+    """Return what spoils some numbers in a figure of all the models, if anything does."""
+    failed = [n for n, m in succeeded(document, "models").items() if not m["diagnostics"]["ok"]]
+    return f"Unreliable, for failed diagnostics: {names(failed)}" if failed else ""
 
 
 def parameter_flag(fit: Document, name: str) -> str:

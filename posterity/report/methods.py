@@ -60,7 +60,7 @@ def methods(document: Document) -> Methods:
     """Describe the run's models, sampling, summaries and comparisons."""
     models, versions = succeeded(document, "models"), document["provenance"]["versions"]
     summary = document["analysis"]["summary"]
-    interval = interval_name(summary_interval(document))
+    interval = interval_name(summary["interval"], summary["probability"])
     tails = "" if summary["interval"] == "hdi" else "equal-tailed "
     text = " ".join(
         [
@@ -76,12 +76,6 @@ def methods(document: Document) -> Methods:
     return Methods(text, tuple(entry for key, entry in _REFERENCES.items() if key in text))
 
 
-def summary_interval(document: Document) -> Document:
-    """Return the run's kind of interval, as a model's results state it."""
-    summary = document["analysis"]["summary"]
-    return {"kind": summary["interval"], "probability": summary["probability"]}
-
-
 def _models(models: Parts) -> Iterator[str]:
     if not models:
         return
@@ -92,7 +86,7 @@ def _models(models: Parts) -> Iterator[str]:
         yield f"{fitted}: {'; '.join(map(_model, models.values()))}."
     codings = [coding for model in models.values() for coding in codings_of(model).values()]
     if any(coding["kind"] == "comparisons" for coding in codings):
-        yield "Planned comparisons became contrasts by the generalised inverse (Schad et al., 2020)."
+        yield "Planned comparisons were inverted into contrasts (Schad et al., 2020)."
     if any(p["kind"] == "bsp" for model in models.values() for p in model["parameters"].values()):
         yield "Terms in `mo()` are monotonic effects (Bürkner & Charpentier, 2020)."
     yield "We checked sensitivity to the priors by power-scaling (Kallioinen et al., 2024)."

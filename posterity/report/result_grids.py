@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from posterity.plots.notation import effect_label, first_of, interval_name, terms_label
+from posterity.plots.notation import effect_label, first_of, terms_label
 from posterity.posterior.documents import Document
 from posterity.report import numbers
 from posterity.report.data_grids import listed_parameters
@@ -25,17 +25,14 @@ def _decimals(heading: str, key: str, decimals: int) -> Field[Named]:
     return _number(heading, key, lambda value: fixed(value, decimals))
 
 
-def _estimate_fields(interval: Document, flag: Callable[[Named], str]) -> list[Field[Named]]:
-    heading = (
-        interval_name(interval).replace(" credible", "").replace("highest-density interval", "HDI")
-    )
+def _estimate_fields(flag: Callable[[Named], str]) -> list[Field[Named]]:
     return [
         Field("Mean", lambda item: numbers.summary_number(item[1], "mean")),
-        Field(heading, lambda item: Cell(numbers.interval(item[1]), flag=flag(item))),
+        Field("Interval", lambda item: Cell(numbers.interval(item[1]), flag=flag(item))),
     ]
 
 
-def parameters_grid(fit: Document, interval: Document) -> Grid:
+def parameters_grid(fit: Document) -> Grid:
     """Tabulate the parameters of a model or an ANOVA, with their meanings."""
     parameters, note = listed_parameters(fit)
     ratios = fit.get("ratios", {})
@@ -60,7 +57,7 @@ def parameters_grid(fit: Document, interval: Document) -> Grid:
     return grid_of(
         parameters.items(),
         Field("Parameter", lambda item: Cell(item[0], item[1]["meaning"]), numeric=False),
-        *_estimate_fields(interval, lambda item: parameter_flag(fit, item[0])),
+        *_estimate_fields(lambda item: parameter_flag(fit, item[0])),
         Field("Odds ratio" if odds else "Ratio", ratio_cell),
         Field("pd", direction),
         _number("ROPE", "rope", lambda share: f"{share:.0%}"),
@@ -75,7 +72,7 @@ def hypotheses_grid(model: Document) -> Grid:
     return grid_of(
         model["hypotheses"].items(),
         Field("Hypothesis", lambda item: Cell(item[0], item[1]["text"]), numeric=False),
-        *_estimate_fields(model["interval"], lambda i: hypothesis_flag(model, i[1]["parameters"])),
+        *_estimate_fields(lambda i: hypothesis_flag(model, i[1]["parameters"])),
         _number("Probability", "prob", probability),
         Field("Evidence ratio", lambda item: _or_bound(item[1], "evidence_ratio", None)),
         Field("BF₁₀", lambda item: _or_bound(item[1], "bf10", item[1].get("bf10_error"))),
@@ -99,7 +96,7 @@ def effect_grid(model: Document, name: str) -> Grid:
     return grid_of(
         [(effect_label(row, details), row) for row in rows if row.get("category") in picked],
         Field("For", lambda item: item[0], numeric=False),
-        *_estimate_fields(model["interval"], lambda _: fit_flag(model)),
+        *_estimate_fields(lambda _: fit_flag(model)),
         Field("pd", lambda item: probability(item[1]["pd"]) if signed else ""),
         _number("ROPE", "rope", lambda share: f"{share:.0%}"),
         note=first_of(len(picked), len(categories), "categories"),

@@ -8,16 +8,38 @@ def succeeded(document: Document, section: str) -> dict[str, Document]:
     return {name: part for name, part in document[section].items() if "error" not in part}
 
 
-def names_groups(rows: list[Document], details: Document, data: Document) -> bool:
-    """Tell whether an effect's rows are labelled with groups, which are often participants."""
-    columns = {*rows[0]["at"], details["variable"]}
-    return any(data["columns"].get(column, {}).get("type") == "group" for column in columns)
+def without_group_labels(document: Document) -> Document:
+    """Return the document without the results that name single groups, which are often people.
+
+    Each model lists the names of its hypotheses and effects that were left out as `withheld`.
+    """
+    groups = {name for name, c in document["data"]["columns"].items() if c["type"] == "group"}
+    models = {name: _public(model, groups) for name, model in succeeded(document, "models").items()}
+    changes = document.get("changes")
+    if changes:
+        changes = changes | {
+            key: [change for change in changes[key] if not _is_withheld(change, models)]
+            for key in ("estimates", "unpaired")
+        }
+    return document | {"models": document["models"] | models, "changes": changes}
 
 
-def shown_effects(model: Document, data: Document) -> dict[str, list[Document]]:
-    """Return the effects that name no group."""
-    return {
+def _public(model: Document, groups: set[str]) -> Document:
+    hypotheses = {
+        name: hypothesis
+        for name, hypothesis in model["hypotheses"].items()
+        if set(hypothesis["parameters"]) <= model["parameters"].keys()
+    }
+    effects = {
         name: rows
         for name, rows in model["effects"].items()
-        if not names_groups(rows, model["effect_details"][name], data)
+        if groups.isdisjoint([*rows[0]["at"], model["effect_details"][name]["variable"]])
     }
+    withheld = [name for name in model["hypotheses"] if name not in hypotheses]
+    withheld += [name for name in model["effects"] if name not in effects]
+    return model | {"hypotheses": hypotheses, "effects": effects, "withheld": withheld}
+
+
+def _is_withheld(change: Document, models: dict[str, Document]) -> bool:
+    # An effect's row is named as in "effect (column = level)".
+    return change["name"].partition(" (")[0] in models.get(change["model"], {}).get("withheld", ())
