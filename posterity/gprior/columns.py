@@ -69,7 +69,7 @@ class Cells:
         return values
 
     def basis(self, term: Term) -> Floats:
-        """Return the matrix that turns coefficients into an effect for each combination of levels."""
+        """Return the matrix that turns coefficients into an effect for each cell of the term."""
         basis = np.ones((1, 1))
         for name in term.variables:
             if factor := self.factors.get(name):

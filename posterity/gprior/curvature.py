@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from posterity.arrays import Floats
 
@@ -22,14 +22,14 @@ def slopes(function: Batched, point: Floats) -> tuple[Floats, Floats]:
     return values[0], (ahead - behind) / (2 * _SLOPE_STEP)
 
 
-def peak(function: Batched, start: Floats, bounds: tuple[float, float], tolerance: float) -> Floats:
-    """Climb from `start` until no slope exceeds `tolerance`."""
+def peak(function: Batched, start: Floats, low: Floats, high: Floats, tolerance: float) -> Floats:
+    """Climb from `start`, between `low` and `high`, until no slope exceeds `tolerance`."""
 
     def descent(point: Floats) -> tuple[float, Floats]:
         value, gradient = slopes(function, point)
         return -float(value), -gradient
 
-    limits = [bounds] * len(start)
+    limits = Bounds(low, high)
     found = minimize(
         descent,
         start,

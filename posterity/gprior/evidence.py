@@ -60,10 +60,11 @@ class Integrator:
         if self._is_regression(model):
             return regression_evidence(self._design.products, model, scales)
         # Importing SciPy takes far longer than all the quadrature of an orthogonal design.
-        from posterity.gprior.importance import fit_proposal, sampled_evidence
+        from posterity.gprior.importance import sampled_evidence
 
-        proposal = fit_proposal(Likelihood(self._design.products, model), scales)
-        return sampled_evidence(proposal, share * self._design.error_bound)
+        design = self._design
+        likelihood, target = Likelihood(design.products, model), share * design.error_bound
+        return sampled_evidence(likelihood, scales, design.unexplained, target)[0]
 
     def _is_regression(self, model: Terms) -> bool:
         return not self._design.random and all(term.has_covariate for term in model)

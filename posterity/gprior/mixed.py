@@ -7,7 +7,7 @@ import numpy as np
 from posterity.arrays import Floats
 from posterity.gprior.columns import Term
 from posterity.gprior.curvature import curvature, peak, slopes
-from posterity.gprior.likelihood import Likelihood, invert_lower
+from posterity.gprior.likelihood import LOG_G_LIMIT, Likelihood, invert_lower
 from posterity.gprior.products import Products
 from posterity.gprior.threads import one_thread
 
@@ -56,14 +56,15 @@ def satterthwaite_tests(
 
 
 def _restricted_maximum(likelihood: Likelihood) -> Floats:
-    """Climb on log(1 + n g), as on log g a ratio that strays near zero has no slope to return by."""
+    """Climb on log(1 + n g), since on log g a ratio near zero has no slope to return by."""
     n = likelihood.products.n
 
     def log_ratios(points: Floats) -> Floats:
         return np.asarray(np.log(np.expm1(points) / n))
 
     start = np.full(len(likelihood.owners), np.log1p(n))
-    found = peak(lambda points: likelihood(log_ratios(points)), start, (_NEAR_ZERO, 50.0), 1e-5)
+    low, high = np.full_like(start, _NEAR_ZERO), np.full_like(start, LOG_G_LIMIT)
+    found = peak(lambda points: likelihood(log_ratios(points)), start, low, high, 1e-5)
     return log_ratios(found)
 
 

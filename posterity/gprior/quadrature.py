@@ -46,6 +46,6 @@ def log_integral(
 
 
 def log_sum(values: Floats) -> Floats:
-    """Return log(sum(exp(values))) over the last axis, at a tenth of SciPy's cost on small arrays."""
+    """Return log(sum(exp(values))) over the last axis, without the overhead of SciPy's."""
     peak = values.max(axis=-1)
     return np.asarray(peak + np.log(np.exp(values - peak[..., None]).sum(axis=-1)))

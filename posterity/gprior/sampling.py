@@ -13,7 +13,8 @@ import numpy as np
 from posterity.arrays import Floats
 from posterity.gprior.columns import Term
 from posterity.gprior.design import AnovaDesign
-from posterity.gprior.importance import Proposal, fit_proposal
+from posterity.gprior.importance import sampled_evidence
+from posterity.gprior.proposal import Proposal
 from posterity.gprior.likelihood import JITTER, Likelihood, invert_lower
 from posterity.gprior.products import INTERCEPT, RESPONSE
 from posterity.gprior.threads import one_thread
@@ -27,6 +28,7 @@ from posterity.posterior.diagnostics import (
 )
 
 CHAINS, DRAWS = 4, 1_000
+_ROUGH = 0.05  # the error of a Bayes factor whose proposal is good enough for a chain
 _WARMUP = 50
 _THINNINGS = (1, 4, 16)
 _VALUES_AT_ONCE = 2**20
@@ -110,7 +112,7 @@ def sample_posterior(design: AnovaDesign, seed: int) -> Sample:
     """Draw from the full model's posterior, with longer chains if it fails its diagnostics."""
     rng = np.random.default_rng(seed)
     likelihood = Likelihood(design.products, design.terms)
-    proposal = fit_proposal(likelihood, design.spec.scales)
+    _, proposal = sampled_evidence(likelihood, design.spec.scales, design.unexplained, _ROUGH)
     for thinning in _THINNINGS:
         log_g = np.vstack([_chain(proposal, thinning, rng) for _ in range(CHAINS)])
         sample = _given_g(design, likelihood, log_g, rng)
@@ -139,7 +141,8 @@ def _given_g(
 def _chain(proposal: Proposal, thinning: int, rng: np.random.Generator) -> Floats:
     """Run an independence Metropolis chain on log g."""
     steps = (_WARMUP + DRAWS) * thinning
-    log_g, log_weights = proposal.weigh(rng.random((steps, len(proposal.mode))))
+    log_g = proposal.points(rng.random((steps, proposal.dimensions)))
+    log_weights = proposal.log_weights(log_g)
     weights, bids = log_weights.tolist(), (log_weights + rng.exponential(size=steps)).tolist()
     visited = [0]
     for step in range(1, steps):

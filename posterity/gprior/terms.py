@@ -40,7 +40,7 @@ def checked_response(formula: Formula) -> Variable:
         raise group.span.error(
             "An ANOVA's random terms are all written with `1 |`.",
             f"For the random slopes of a factor, write `(1 | {group.name}) + "
-            f"(1 | {group.name}:{group.terms[0].name})`. For a covariate's, fit this under [models].",
+            f"(1 | {group.name}:{group.terms[0].name})`. For a covariate's, use [models].",
         )
     ANOVA_TERMS.check(len(formula.terms) + len(formula.groups), "The ANOVA")
     _check_margins(formula)
@@ -89,9 +89,10 @@ def _check_margins(formula: Formula) -> None:
     for term in (term for term in formula.terms if len(term.variables) > 1):
         margins = [[v for v in term.variables if v != out] for out in reversed(term.variables)]
         if absent := [":".join(v.name for v in m) for m in margins if frozenset(m) not in present]:
+            crossed = " * ".join(variable.name for variable in term.variables)
             raise InputError(
                 f"The interaction `{term.name}` lacks its margins: {listed(absent)}. In an ANOVA "
-                f"it cannot stand in for them. Write `{' * '.join(v.name for v in term.variables)}`; "
+                f"it cannot stand in for them. Write `{crossed}`; "
                 '`models = "all"` or `"top"` then also compares models without a margin.'
             )
 
