@@ -13,7 +13,7 @@ from posterity.data.raw import is_text
 # What Arrow can cast to a double, in RE2's syntax.
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 _PROBED = 1_000
-_PADDING = " \t\r\n\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_PADDING = " \0\t\r\n\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True)

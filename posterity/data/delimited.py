@@ -3,7 +3,8 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO
@@ -19,6 +20,8 @@ from posterity.spec.source import DataSpec
 # In order of preference: a comma is often a decimal mark in a file that has another of them.
 _DELIMITERS = "\t;|,"
 _SAMPLED_LINES = 200
+_CHUNK_CHARACTERS = 65_536
+_TAIL_BYTES = 100_000
 _BLANK = ' \t"\n\x1a'
 _QUOTE_ADVICE = 'Close the quote, and write a quote inside a quoted cell as two ("").'
 
@@ -33,53 +36,58 @@ class _Layout:
 
 def read_delimited(file: IO[bytes], data: DataSpec, wanted: Wanted) -> Raw:
     """Read the wanted columns. Blank rows are left out, and a row of another width is refused."""
-    content = _as_utf8(file, data.encoding)
-    layout = _layout(content, data)
-    body = b"".join(content.split(b"\n", layout.header_line)[layout.header_line :])
-    refuse_totals(_last_row(body, layout), lambda word: body.count(word.encode()), data.query)
+    try:
+        with io.TextIOWrapper(file, data.encoding or "utf-8") as text:
+            layout, body = _split(text, data)
+    except UnicodeError:
+        raise InputError(
+            f"It is not {data.encoding or 'UTF-8'} text. Set `encoding` in [data], such as "
+            'encoding = "cp1252" or "utf-16".'
+        ) from None
+    raw = assemble(layout.names, wanted, lambda positions: _read_body(body, layout, positions))
+    content = body.getvalue()
+    refuse_totals(_last_row(content, layout), lambda word: content.count(word.encode()), data.query)
     return replace(
-        assemble(layout.names, wanted, lambda positions: _read_body(body, layout, positions)),
-        place=lambda position: _place(body, layout, position),
+        raw,
+        place=lambda position: _place(content, layout, position),
         decimal="," if layout.delimiter == ";" else ".",
         header_advice=f"(The names were read from line {layout.header_line}. If that is wrong, "
         "set `header_row` or `delimiter` in [data].)",
     )
 
 
-def _as_utf8(file: IO[bytes], encoding: str | None) -> bytes:
-    advice = 'Set `encoding` in [data], such as encoding = "cp1252" or "utf-16".'
-    try:
-        text = io.TextIOWrapper(file, encoding or "utf-8").read()
-    except UnicodeError:
-        raise InputError(f"It is not {encoding or 'UTF-8'} text. {advice}") from None
-    if "\0" in text:
-        raise InputError(f"It is not {encoding or 'UTF-8'} text: it holds NUL bytes. {advice}")
-    return text.removeprefix("\ufeff").encode()
+def _split(text: IO[str], data: DataSpec) -> tuple[_Layout, io.BytesIO]:
+    """Return the layout, and all that is below the header as UTF-8."""
+    head = [text.readline().removeprefix("\ufeff")]
+    head += islice(text, (data.header_row or 0) + _SAMPLED_LINES)
+    if "\0" in head[0]:
+        raise UnicodeError  # As UTF-16 without a byte-order mark is, though it decodes.
+    layout = _layout(head, data)
+    body = io.BytesIO()
+    body.writelines(line.encode() for line in head[layout.header_line :])
+    while chunk := text.read(_CHUNK_CHARACTERS):
+        body.write(chunk.encode())
+    body.seek(0)
+    return layout, body
 
 
-def _records(content: bytes, delimiter: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Yield each record that is not blank with its last line, until one cannot be read."""
-    lines = (line.decode() for line in islice(io.BytesIO(content), skip, None))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
-    try:
-        yield from ((skip + reader.line_num, row) for row in reader if "".join(row).strip())
-    except csv.Error:
-        return
+    with suppress(csv.Error):
+        yield from ((reader.line_num, row) for row in reader if "".join(row).strip())
 
 
-def _layout(content: bytes, data: DataSpec) -> _Layout:
+def _layout(head: list[str], data: DataSpec) -> _Layout:
     skip = (data.header_row or 1) - 1
-    samples = {
-        delimiter: list(islice(_records(content, delimiter, skip), _SAMPLED_LINES))
-        for delimiter in data.delimiter or _DELIMITERS
-    }
+    samples = {mark: list(_records(head[skip:], mark)) for mark in data.delimiter or _DELIMITERS}
     fits = {delimiter: _fit([row for _, row in sample]) for delimiter, sample in samples.items()}
     delimiter = max(fits, key=fits.__getitem__) if any(fits.values()) else data.delimiter or ","
     sample = samples[delimiter]
     if not sample:
         raise InputError("It ends before `header_row`." if skip else "It is empty.")
     line, names = sample[0 if data.header_row else find_header([row for _, row in sample])]
-    return _Layout(delimiter, names, line)
+    return _Layout(delimiter, names, skip + line)
 
 
 def _fit(rows: list[list[str]]) -> int:
@@ -90,15 +98,16 @@ def _fit(rows: list[list[str]]) -> int:
 
 
 def _last_row(body: bytes, layout: _Layout) -> list[str]:
-    line = body.rstrip((_BLANK + layout.delimiter).encode()).rpartition(b"\n")[2]
-    return next((row for _, row in _records(line, layout.delimiter)), [])
+    _, _, whole_lines = body[-_TAIL_BYTES:].partition(b"\n")
+    line = whole_lines.rstrip((_BLANK + layout.delimiter).encode()).rpartition(b"\n")[2]
+    return next((row for _, row in _records([line.decode()], layout.delimiter)), [])
 
 
-def _read_body(body: bytes, layout: _Layout, positions: list[int]) -> pa.Table:
+def _read_body(body: io.BytesIO, layout: _Layout, positions: list[int]) -> pa.Table:
     cells = [f"c{i}" for i in range(len(layout.names))]
     with duckdb.connect(config={"temp_directory": ""}) as connection:
         rows = connection.read_csv(
-            io.BytesIO(body),
+            body,
             auto_detect=False,
             header=False,
             columns=dict.fromkeys(cells, "VARCHAR"),
@@ -121,7 +130,7 @@ def _read_body(body: bytes, layout: _Layout, positions: list[int]) -> pa.Table:
             [_BLANK + layout.delimiter],
         ).fetchall()
     if rejected:
-        raise InputError(_ragged(body, layout, *rejected[0]))
+        raise InputError(_ragged(body.getvalue(), layout, *rejected[0]))
     return table
 
 
@@ -139,6 +148,6 @@ def _ragged(body: bytes, layout: _Layout, byte: int, text: str, kind: str) -> st
 
 
 def _place(body: bytes, layout: _Layout, position: int) -> str:
-    lines = (line for line, _ in islice(_records(body, layout.delimiter), position, None))
-    line = next(lines, None)
+    records = _records(map(bytes.decode, io.BytesIO(body)), layout.delimiter)
+    line = next((line for line, _ in islice(records, position, None)), None)
     return row_number(position) + (f", line {layout.header_line + line}" if line else "")

@@ -12,10 +12,10 @@ from posterity.errors import InputError
 # Up to this many distinct values, such as `10 mg` and `20 mg`, are taken for levels.
 _FEW = 10
 _QUOTED_CHARACTERS = 60
-_DATE = r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ]\pL{3,9}[- ]\d{2,4}|\pL{3,9} \d{1,2}, \d{4})"
+_DATE = r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2}, \d{4})"
 _DATE_OR_TIME = rf"{_DATE}([ T].*)?$|^\d{{1,3}}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
 _SEPARATED = r"^[+-]?\d[\d ',.\x{a0}\x{202f}\x{2019}]*\d$"
-_WITH_UNIT = r"^[(+-]?(\p{Sc}|USD|EUR|GBP)? ?[+-]?\d[\d ',.]*\s?(%|\p{Sc}|\pL{1,5}|\))?$"
+_WITH_UNIT = r"^[(+-]?(\p{Sc}|USD|EUR|GBP)? ?[+-]?\d[\d ',.]*\s?(%|\p{Sc}|[A-Za-zµ°/]{1,5}|\))?$"
 ZERO_PADDED = r"^0\d+$"
 
 

@@ -41,9 +41,9 @@ def complete_rows(table: Table, columns: Iterable[str]) -> Rows:
         if name not in table.frame:
             hint = suggestion(name, table.frame.columns)
             raise InputError(f"There is no column `{name}`. {hint}")
-    frame = table.frame[names]
+    frame = table.frame if names == list(table.frame.columns) else table.frame[names]
     counts = table.observations
-    absent = {name: frame[name].isna().to_numpy() for name in names}
+    absent = {name: pd.isna(frame[name].array) for name in names}
     missing = {name: n for name, mask in absent.items() if (n := int(counts[mask].sum()))}
     used = ~np.logical_or.reduce([counts == 0, *absent.values()])
     if not used.any():
@@ -57,7 +57,8 @@ def complete_rows(table: Table, columns: Iterable[str]) -> Rows:
         frame, counts = frame[used], counts[used]
     cells, weights, cell_of = collapse(frame, counts)
     for name in names:
-        cells[name] = _without_unused_levels(cells[name])
+        if _has_unused_levels(cells[name]):
+            cells[name] = cells[name].cat.remove_unused_categories()
     return Rows(cells, weights, pd.Series(cell_of, index=frame.index), counts, dropped, missing)
 
 
@@ -93,7 +94,8 @@ def _renumbered(keys: Ints, bound: int) -> tuple[Ints, int]:
     return (np.cumsum(present) - 1)[keys], int(present.sum())
 
 
-def _without_unused_levels(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.CategoricalDtype) and not column.dtype.ordered:
-        return column.cat.remove_unused_categories()
-    return column
+def _has_unused_levels(column: pd.Series) -> bool:
+    values = column.array
+    if not isinstance(values, pd.Categorical) or values.ordered:
+        return False
+    return not np.bincount(values.codes, minlength=len(values.categories)).all()
