@@ -1,5 +1,7 @@
 """Forgetting a run, and collecting what no run refers to."""
 
+import re
+
 from posterity.errors import InputError, listed
 from posterity.storage import outbox
 from posterity.storage.leases import Claim, announced, claimed, live_claims, remove_dead_leases
@@ -18,6 +20,7 @@ _COLLECTED = (
     "anova",
     "figures",
 )
+_HASH = re.compile("[0-9a-f]{32}")
 
 
 def forget_run(store: Store, reference: str, dry_run: bool = False) -> str:
@@ -35,6 +38,8 @@ def forget_run(store: Store, reference: str, dry_run: bool = False) -> str:
 def collect_garbage(store: Store, dry_run: bool = False) -> dict[str, int]:
     """Delete the artifacts that no run, finished or under way, needs. Return their sizes by key."""
     found = [f"{folder}/{name}" for folder in _COLLECTED for name in store.files.names(folder)]
+    # The store may be a directory that holds the user's own `data` or `figures` too.
+    found = [key for key in found if _HASH.fullmatch(key.partition("/")[2])]
     unneeded = _unneeded(store, {*found, *run_keys(store)}, list(live_claims(store).values()))
     if dry_run or not unneeded:
         return {key: store.files.size(key) for key in sorted(unneeded)}

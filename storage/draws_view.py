@@ -5,6 +5,7 @@ condition on those skips the other fits. A file is checked and made long when it
 """
 
 import io
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -47,8 +48,8 @@ class _Fits(AbstractFileSystem):  # type: ignore[misc]
     def isfile(self, path: str) -> bool:
         return True
 
-    def modified(self, path: str) -> Any:
-        raise NotImplementedError
+    def modified(self, path: str) -> datetime:
+        return datetime(2000, 1, 1)  # Fits never change.
 
     def info(self, path: str, **_: Any) -> dict[str, Any]:
         return {"name": path, "type": "file", "size": len(self._content(self._key(path)))}

@@ -24,6 +24,7 @@ class Entry:
     params: dict[str, str] = field(default_factory=dict)
     metrics: dict[str, float] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
+    _labels: dict[str, str] = field(default_factory=dict, repr=False)
 
     def add(self, prefix: str, values: Document | None, as_params: bool = False) -> None:
         """Add numbers as metrics, or settings as parameters, under `prefix`."""
@@ -43,9 +44,10 @@ class Entry:
     def _labelled(self, prefix: str, label: str) -> str:
         """Return a key for a label. Where they differ, a tag keeps the label as it was written."""
         key = prefix + _spelt_out(label)
+        while self._labels.setdefault(key, label) != label:
+            key += "_"
         if key != prefix + label:
-            while self.tags.setdefault(f"label/{key}", _text(label)) != _text(label):
-                key += "_"
+            self.tags[f"label/{key}"] = _text(label)
         return key
 
 

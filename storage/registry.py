@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from posterity.errors import InputError, listed, suggestion
 from posterity.storage.encoding import Document, path_segment, sealed, unsealed
-from posterity.storage.runs import Run, id_of, latest_run, list_runs, run_keys
+from posterity.storage.runs import Run, id_of, latest_key, list_runs, run_keys
 from posterity.storage.store import DamagedError, Store
 
 # MLflow's registry keeps `latest` and `v3` for itself.
@@ -103,8 +103,10 @@ def _key_by_label(store: Store, name: str, label: str) -> str:
             f"The store {store.location} has no analysis `{name}`. "
             + suggestion(name, _analyses(store))
         )
-    if label == "latest" and (latest := latest_run(store, name)):
-        return latest.manifest.key
+    if label == "latest":
+        if key := latest_key(store, name):
+            return key
+        raise InputError(f"`{name}` has no finished run in {store.location}.")
     published = versions(store, name)
     numbers = {str(version): version for version in published} | aliases(store, name)
     if label not in numbers:

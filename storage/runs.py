@@ -1,6 +1,7 @@
 """The history of runs. A run is an artifact whose key holds its analysis, its time and its id."""
 
 import json
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from posterity.storage.store import Manifest, Store
 
 RESULTS = "results.json"
 REPORT = "report.html"
+_FOLDER = re.compile(r"\d{8}T\d{12}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def run_keys(store: Store, name: str | None = None) -> list[str]:
     """Return the keys of all run folders, finished or not, oldest first."""
     folders = store.files.names("runs") if name is None else [path_segment(name)]
     found = [(run, folder) for folder in folders for run in store.files.names(f"runs/{folder}")]
-    return [f"runs/{folder}/{run}" for run, folder in sorted(found)]
+    return [f"runs/{folder}/{run}" for run, folder in sorted(found) if _FOLDER.fullmatch(run)]
 
 
 def list_runs(store: Store, name: str | None = None) -> list[Run]:
@@ -84,8 +86,12 @@ def list_runs(store: Store, name: str | None = None) -> list[Run]:
     return [Run(store, manifest) for manifest in store.manifests(run_keys(store, name))]
 
 
+def latest_key(store: Store, name: str) -> str | None:
+    """Return the key of an analysis's last finished run, even if that is damaged now."""
+    return next(filter(store.has_manifest, reversed(run_keys(store, name))), None)
+
+
 def latest_run(store: Store, name: str) -> Run | None:
-    for key in reversed(run_keys(store, name)):
-        if found := store.manifests([key]):
-            return Run(store, found[0])
-    return None
+    """Return an analysis's last finished run, unless its manifest is damaged."""
+    key = latest_key(store, name)
+    return next((Run(store, found) for found in store.manifests([key] if key else [])), None)

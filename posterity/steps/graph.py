@@ -92,7 +92,7 @@ def sampling_steps(plan: Plan, name: str, among: tuple[str, ...] = ()) -> list[S
 
 
 def stored_fit_key(model: Model, sampling: SamplingSpec, seed: int) -> str:
-    return f"fits/{fit_key(model, sampling, seed)}"
+    return f"fits/{key_of(fit_key(model, sampling, seed))}"
 
 
 def inputs_key(plan: Plan, steps: list[Step]) -> str:
