@@ -117,7 +117,7 @@ def visits(rng: Generator) -> pd.DataFrame:
     rows.insert(1, "arm", np.where(treated, "treated", "control"))
     rows = rows.assign(score=score.mask(died), status=np.where(died, "died", "alive"))
     earlier_deaths = died.groupby(person).cumsum() - died
-    return rows[earlier_deaths == 0]
+    return rows.drop(rows.index[earlier_deaths > 0])
 
 
 EXAMPLES: tuple[Callable[[Generator], pd.DataFrame], ...] = (

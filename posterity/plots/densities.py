@@ -17,10 +17,9 @@ def density_plot(
     draws: pd.DataFrame, summary: pd.DataFrame, interval: str, notes: Sequence[str] = ()
 ) -> Figure:
     """Draw each column's density, with the `mean`, `lower` and `upper` of its row in `summary`."""
-    mean_line = {"color": BLUE, "linewidth": 1.0}
     legend = {interval: area_key(PALE_BLUE), "Mean": line_key(marker="|", ls="", ms=10, c=BLUE)}
-    figure, grid = _grid(list(draws), "Density", legend, notes)
-    for axes, name in zip(grid, draws, strict=True):
+    figure, grid = _grid(list(draws.columns), "Density", legend, notes)
+    for axes, name in zip(grid, draws.columns, strict=True):
         values = draws[name].to_numpy()
         mean, lower, upper = (summary[key][name] for key in ("mean", "lower", "upper"))
         low, high = central_range(values)
@@ -29,7 +28,9 @@ def density_plot(
             inside = np.concatenate([[lower], x[(x > lower) & (x < upper)], [upper]])
             axes.fill_between(inside, np.interp(inside, x, y), color=PALE_BLUE, linewidth=0)
             axes.plot(x, y, **curve_style(0))
-        axes.plot([mean, mean], [0, np.interp(mean, x, y) if len(x) else 1], **mean_line)
+        axes.plot(
+            [mean, mean], [0, np.interp(mean, x, y) if len(x) else 1], color=BLUE, linewidth=1
+        )
         axes.set_ylim(bottom=0)
     return figure
 

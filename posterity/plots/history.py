@@ -18,11 +18,12 @@ def history_plot(table: pd.DataFrame) -> Figure:
     shown = labels[:_MOST_PANELS]
     figure, grid = panels(
         Layout(
-            [f"Run: {label}" for label in shown],
+            ["Run"] * len(shown),
             ["Estimate"] * len(shown),
+            shown,
             columns=2,
             height=1.2,
-            y_ticks=0.42,
+            y_ticks=0.5,
             notes=[first_of(len(shown), len(labels), "estimates")],
         )
     )

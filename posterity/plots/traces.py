@@ -23,11 +23,12 @@ def trace_plot(chains: Mapping[str, Floats], notes: Sequence[str] = ()) -> Figur
     legend = {f"Chain {chain + 1}": line_key(color=colours[chain]) for chain in range(count)}
     figure, grid = panels(
         Layout(
-            [label for name in chains for label in (f"Draw of {name}", "Rank among all draws")],
+            ["Draw", "Rank among all draws"] * len(chains),
             ["Value", "Count"] * len(chains),
+            [name for name in chains for _ in range(2)],
             columns=2,
             height=0.85,
-            y_ticks=0.42,
+            y_ticks=0.5,
             legend=legend if count <= MOST_SERIES else {},
             notes=[*notes, f"Traces show one draw in {step}." if step > 1 else ""],
         )

@@ -163,13 +163,13 @@ def _hypothesis(hypothesis: Document) -> str:
     if hypothesis["relation"] != "=":
         chance = probability(hypothesis["prob"]).replace(">", "above").replace("<", "below")
         return f"The probability that {text} is {chance}. {size}"
-    if bf10 := hypothesis.get("bf10"):
-        found = evidence(math.log(bf10), hypothesis["bf10_error"], "a difference", "equality")
+    if (log_bf := hypothesis.get("log_bf10")) is not None:
+        found = evidence(log_bf, hypothesis["bf10_error"], "a difference", "equality")
         return f"On {text}, the data give {found}, under this prior. {size}"
-    reason = sentence(hypothesis["bf10_note"])
-    if hypothesis.get("bf10_bound"):
-        return f"On {text}, the Bayes factor has only a bound. {reason} {size}"
-    return f"{text} has no Bayes factor, and an interval does not test it. {reason} {size}"
+    if bound := hypothesis.get("bf10_bound"):
+        least = numbers.lower_bound(bound)
+        return f"The Bayes factor against {text} is at least {least}, under this prior. {size}"
+    return f"An interval does not test {text}. {hypothesis['bf10_note']} {size}"
 
 
 def _coefficients(model: Document) -> Iterator[Finding]:
@@ -187,7 +187,7 @@ def _coefficients(model: Document) -> Iterator[Finding]:
 
 
 def _anova(anova: Document) -> Iterator[Finding]:
-    null = {"terms": [], "log_bf": 0.0, "error": 0.0}
+    null: Document = {"terms": [], "log_bf": 0.0, "error": 0.0}
     best, second, *_ = sorted([*anova["models"], null], key=lambda model: -model["log_bf"])
     first_name, second_name = _anova_model_name(best), _anova_model_name(second)
     error = math.hypot(best["error"], second["error"])

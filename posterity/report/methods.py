@@ -140,7 +140,7 @@ def _evidence(models: Parts, comparisons: Parts) -> Iterator[str]:
         )
     if any(model.get("log_marginal") is not None for model in models.values()):
         yield "Marginal likelihoods come from bridge sampling (Meng & Wong, 1996)."
-    if any(h.get("bf10") for model in models.values() for h in model["hypotheses"].values()):
+    if any("log_bf10" in h for model in models.values() for h in model["hypotheses"].values()):
         yield "Bayes factors for equalities are Savage-Dickey ratios (Wagenmakers et al., 2010)."
 
 

@@ -1,6 +1,7 @@
 """Numbers as text, with no more digits than their Monte Carlo error supports."""
 
 import math
+from decimal import ROUND_DOWN, Context
 
 from posterity.plots.notation import power_of_ten
 from posterity.posterior.documents import Document
@@ -31,6 +32,11 @@ def significant(value: float | None, digits: int = 3) -> str:
         return UNDEFINED if value is None else "0"
     magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
     return rounded(value, 0.5 * 10.0 ** (magnitude - digits + 1))
+
+
+def lower_bound(value: float) -> str:
+    """Round a positive bound down to two digits, so that it stays true."""
+    return significant(float(Context(prec=2, rounding=ROUND_DOWN).create_decimal(value)), 2)
 
 
 def fixed(value: float | None, decimals: int) -> str:

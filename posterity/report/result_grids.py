@@ -74,17 +74,24 @@ def hypotheses_grid(model: Document) -> Grid:
         Field("Hypothesis", lambda item: Cell(item[0], item[1]["text"]), numeric=False),
         *_estimate_fields(lambda i: hypothesis_flag(model, i[1]["parameters"])),
         _number("Probability", "prob", probability),
-        Field("Evidence ratio", lambda item: _or_bound(item[1], "evidence_ratio", None)),
-        Field("BF₁₀", lambda item: _or_bound(item[1], "bf10", item[1].get("bf10_error"))),
+        Field("Evidence ratio", lambda item: _evidence_ratio(item[1])),
+        Field("BF₁₀", lambda item: _point_evidence(item[1])),
     )
 
 
-def _or_bound(hypothesis: Document, key: str, error: float | None) -> str | Cell:
-    if value := hypothesis.get(key):
-        text = bayes_factor(math.log(value), error or 0.05)
-        return Cell(text, percent_error(error)) if error else text
-    bound = hypothesis.get(f"{key}_bound")
-    return f"> {significant(bound, 2)}" if bound else ""
+def _evidence_ratio(hypothesis: Document) -> str:
+    if (ratio := hypothesis.get("evidence_ratio")) is not None:
+        return significant(ratio, 2)
+    return _bound(hypothesis.get("evidence_ratio_bound"))
+
+
+def _point_evidence(hypothesis: Document) -> str | Cell:
+    found = _bayes_factor(hypothesis.get("log_bf10"), hypothesis.get("bf10_error"))
+    return found or _bound(hypothesis.get("bf10_bound"))
+
+
+def _bound(least: float | None) -> str:
+    return f"> {numbers.lower_bound(least)}" if least else ""
 
 
 def effect_grid(model: Document, name: str) -> Grid:
@@ -122,16 +129,18 @@ def comparison_grid(comparison: Document) -> Grid:
         _decimals("Its SE", "se_diff", 1),
         _decimals("Stacking weight", "weight", 2),
         _decimals("WAIC weight", "waic_weight", 2),
-        Field("Bayes factor", lambda item: _bayes_factor(item[1], "log_bf_error")),
+        Field(
+            "Bayes factor",
+            lambda item: _bayes_factor(*map(item[1].get, ("log_bf", "log_bf_error"))),
+        ),
         most=len(comparison["models"]),
     )
 
 
-def _bayes_factor(row: Document, error_key: str = "error") -> str | Cell:
-    if row.get("log_bf") is None:
+def _bayes_factor(log_bf: float | None, error: float | None) -> str | Cell:
+    if log_bf is None:
         return ""
-    error = row[error_key]
-    return Cell(bayes_factor(row["log_bf"], error), percent_error(error) if error else "")
+    return Cell(bayes_factor(log_bf, error), percent_error(error) if error else "")
 
 
 def anova_models_grid(anova: Document) -> Grid:
