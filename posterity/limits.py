@@ -26,6 +26,9 @@ MODELS = Limit(500, "models", "Split it into several analyses.")
 EXPRESSION_LENGTH = Limit(10_000, "characters", "Shorten it.")
 NESTING = Limit(50, "levels of nesting", "Remove some parentheses or operators.")
 TERMS = Limit(2_000, "terms", "Leave out the highest interactions, as `(a + b + c)^2` does.")
+CROSSINGS = Limit(
+    5_000_000, "pairs of terms to cross", "Leave out interactions that repeat others."
+)
 DESIGN_COLUMNS = Limit(2_000, "columns", "Use `(1 | group)` for a factor with many levels.")
 DESIGN_VALUES = Limit(
     200_000_000, "values (distinct rows times columns)", "Use fewer terms, or `(1 | group)`."
@@ -37,3 +40,8 @@ GRID_POINTS = Limit(10_000, "grid points", "Use fewer `by` columns or `at` value
 POLY_DEGREE = Limit(30, "degrees", "Use a lower degree.")
 ANOVA_TERMS = Limit(100, "terms", "Leave out the highest interactions, as `(a + b + c)^2` does.")
 ANOVA_MODELS = Limit(10_000, "models", 'Use `models = "top"`.')
+DRAWN_VALUES = Limit(
+    200_000_000,
+    "values (draws times rows)",
+    "Use fewer rows, a summary, or `to_arviz(log_likelihood=False)`.",
+)
