@@ -25,7 +25,7 @@ def aliased_sets(matrix: Floats) -> list[list[int]]:
     try:
         np.linalg.cholesky(cosines - _CLEARLY_POSITIVE * np.eye(len(used)))
     except np.linalg.LinAlgError:
-        triangle = np.linalg.qr(matrix, mode="r")[:, used] / lengths
+        triangle = np.asarray(np.linalg.qr(matrix, mode="r"))[:, used] / lengths
         return zeros + [used[members].tolist() for members in _tied(triangle)]
     return zeros
 

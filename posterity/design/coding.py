@@ -71,7 +71,7 @@ class Coding:
         tied = np.setdiff1d(np.arange(len(rows)), free)
         differences = np.eye(len(rows))[tied]
         differences[:, free] = -rows[tied] @ np.linalg.pinv(rows[free])
-        return tuple(map(self._of_means, differences))
+        return tuple(self._of_means(row / row[row > 0].sum()) for row in differences)
 
     def level(self, index: int) -> str:
         """Name a level, with its factor where it would not speak for itself."""

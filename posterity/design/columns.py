@@ -74,6 +74,6 @@ def refuse_shared_names(columns: Iterable[Column]) -> None:
         if column.name in terms:
             raise InputError(
                 f"The terms `{terms[column.name]}` and `{column.term}` would both have a "
-                f"coefficient named `{column.name}`. Rename a column in `data.query`."
+                f"coefficient named `{column.name}`. Rename a column or a level."
             )
         terms[column.name] = column.term

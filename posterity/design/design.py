@@ -112,8 +112,10 @@ class Design:
                 yield from notes.skipped_steps(piece, cells[piece.variable.columns[0]])
         for coding in self.codings.values():
             yield from notes.assumed_zero(coding)
-        columns = (*self.population, *self.specific, *self.monotonic)
-        names = [INTERCEPT] * self._meanings.has_intercept + [column.name for column in columns]
+        names = [INTERCEPT] * self._meanings.has_intercept
+        names += [column.name for column in self.population]
+        names += [f"cs({column.name})" for column in self.specific]
+        names += [column.name for column in self.monotonic]
         yield from notes.aliased_columns(self._with_equal_steps(), names)
 
     def _with_equal_steps(self) -> Floats:

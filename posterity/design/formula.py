@@ -1,6 +1,6 @@
 """Model formulas: a response, population-level terms, group terms and offsets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from posterity.data.table import Needs
@@ -118,7 +118,7 @@ def _formula(text: str, response: Variable | None, trials: Variable | None, righ
     intercept, terms = expand(plain)
     terms = (
         *in_order_of_use(term for term in terms if not term.monotonic),
-        *in_order_of_use(Term(term.variables, True) for term in _without_mo(expand(specific)[1])),
+        *(Term(term.variables, specific=True) for term in _without_mo(expand(specific)[1])),
         *in_order_of_use(term for term in terms if term.monotonic),
     )
     TERMS.check(len(terms), "The formula")
@@ -132,7 +132,7 @@ def _bar(node: Node) -> tuple[Node, str, Node] | None:
     return sides(node.inner, "|", "||") if isinstance(node, Parenthesised) else None
 
 
-def _group_terms(effects: Node, bar: str, groupings: Node, span: Span) -> Iterator[GroupTerm]:
+def _group_terms(effects: Node, bar: str, groupings: Node, span: Span) -> list[GroupTerm]:
     intercept, terms = expand(summands(effects))
     if not intercept and not terms:
         raise effects.span.error("This group term has no effects.", "Use `1` for an intercept.")
@@ -142,13 +142,13 @@ def _group_terms(effects: Node, bar: str, groupings: Node, span: Span) -> Iterat
         raise groupings.span.error(
             "Groups are named by columns.", "Write `(1 | a)`, `(1 | a:b)` or `(1 | a / b)`."
         )
-    for by in nested:
-        yield GroupTerm(by, intercept, in_order_of_use(_without_mo(terms)), bar == "|", span)
+    terms = in_order_of_use(_without_mo(terms))
+    return [GroupTerm(by, intercept, terms, bar == "|", span) for by in nested]
 
 
 def _without_mo(terms: tuple[Term, ...]) -> tuple[Term, ...]:
-    for variable in (v for term in terms for v in term.variables if v.kind == "mo"):
-        raise variable.span.error(
+    if monotonic := [v for term in terms for v in term.variables if v.kind == "mo"]:
+        raise monotonic[0].span.error(
             "`mo()` is not supported inside `cs()` or a group term.",
             "Use the column there as a factor or a number.",
         )

@@ -8,11 +8,13 @@ import pandas as pd
 
 from posterity.arrays import Floats, Ints
 from posterity.design.blocks import Block, lay_out, matrix_of
+from posterity.design.coding import INTERCEPT
 from posterity.design.columns import Column, columns_of, intercept_column, refuse_shared_names
 from posterity.design.formula import GroupTerm
 from posterity.design.levels import coded
 from posterity.design.meanings import Meanings
 from posterity.design.pieces import Piece
+from posterity.design.terms import Term
 from posterity.design.variables import Variable
 from posterity.limits import GROUP_COLUMNS
 
@@ -53,23 +55,28 @@ def learn_groups(
     terms: Sequence[GroupTerm], cells: pd.DataFrame, pieces: Mapping[Variable, Piece]
 ) -> tuple[GroupDesign, ...]:
     """Return each term's design. An effect that is given twice for one group is refused."""
-    groups = []
-    given: dict[frozenset[str], list[Column]] = {}
+    groups = tuple(_learn_group(term, cells, pieces) for term in terms)
+    by_grouping: dict[frozenset[str], list[GroupDesign]] = {}
+    for group in groups:
+        by_grouping.setdefault(frozenset(group.term.columns), []).append(group)
+    for same in by_grouping.values():
+        _refuse_repeats([group.term for group in same])
+        columns = [column for group in same for column in group.columns]
+        GROUP_COLUMNS.check(len(columns), f"`{same[0].name}`")
+        refuse_shared_names(columns)
+    return groups
+
+
+def _refuse_repeats(terms: Sequence[GroupTerm]) -> None:
+    given: set[frozenset[Variable]] = set()
     for term in terms:
-        group = _learn_group(term, cells, pieces)
-        earlier = given.setdefault(frozenset(term.columns), [])
-        effects = {frozenset(column.term.split(":")) for column in earlier}
-        for column in group.columns:
-            if frozenset(column.term.split(":")) in effects:
+        for effect in (Term(()),) * term.intercept + term.terms:
+            if frozenset(effect.variables) in given:
                 raise term.span.error(
-                    f"`{column.term}` is given twice for each `{term.name}`.",
+                    f"`{effect.name or INTERCEPT}` is given twice for each `{term.name}`.",
                     "Keep it in one group term. `(0 + x | group)` leaves out the intercept.",
                 )
-        earlier += group.columns
-        GROUP_COLUMNS.check(len(earlier), f"`{term.name}`")
-        refuse_shared_names(earlier)
-        groups.append(group)
-    return tuple(groups)
+            given.add(frozenset(effect.variables))
 
 
 def _learn_group(

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
 from posterity.arrays import Floats
 from posterity.design.arithmetic import check_arithmetic, compute, linear_difference
 from posterity.design.expression import NAME, NUMBER, QUOTED, Name, Node, Span, parse, sides, walk
@@ -42,7 +44,8 @@ class Hypothesis:
             compute(side, lambda name: lookup(self.full_names[name.name]))
             for side in (self.left, self.right)
         )
-        return left - right
+        with np.errstate(all="ignore"):
+            return left - right
 
     def linear(self) -> tuple[dict[str, float], float] | None:
         """Return left minus right as parameters' weights and a constant, if it is linear."""

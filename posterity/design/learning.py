@@ -6,12 +6,12 @@ import pandas as pd
 
 from posterity.arrays import Ints
 from posterity.design.levels import is_factor, learn_levels, require_order
-from posterity.design.pieces import Factor, Piece, Steps
+from posterity.design.pieces import Factor, Piece, Steps, suffixes
 from posterity.design.schemes import make_coding
 from posterity.design.transforms import learn_numeric
 from posterity.design.variables import Variable
 from posterity.errors import located
-from posterity.limits import LEVELS
+from posterity.limits import DESIGN_COLUMNS, LEVELS
 from posterity.spec.factors import CodingSpec, FactorSpec
 
 _UNDECLARED = FactorSpec.model_construct()
@@ -26,7 +26,9 @@ def learn_pieces(
 ) -> dict[Variable, Piece]:
     """Learn each variable. A model's own `contrasts` win over those of the `factors`."""
     pieces: dict[Variable, Piece] = {}
+    width = 0
     for variable in variables:
+        DESIGN_COLUMNS.check(width, "Even in part, the design")
         name = variable.columns[0]
         column = cells[name]
         if variable.kind == "mo":
@@ -41,6 +43,7 @@ def learn_pieces(
             pieces[variable] = Factor(variable, coding)
         else:
             pieces[variable] = learn_numeric(variable, cells, weights)
+        width += len(suffixes(pieces[variable]))
     return pieces
 
 

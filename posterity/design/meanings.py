@@ -6,8 +6,7 @@ hypothesis matrices, taken where every other term that could add to that sum is 
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -17,7 +16,7 @@ from posterity.design.blocks import Block
 from posterity.design.coding import Coding
 from posterity.design.pieces import Factor, Piece, Steps, is_indicators
 from posterity.design.transforms import Numeric
-from posterity.design.variables import Variable
+from posterity.design.variables import Variable, spelt
 from posterity.design.wording import ROUNDING, spelt_out, weighted_sum
 
 _CELLS_SPELT_OUT = 4
@@ -25,6 +24,8 @@ _CONDITIONS_SPELT_OUT = 8
 
 # A factor's coding, with weights on its levels.
 _Weighted = tuple[Coding, Floats]
+# Opening words that several conditions may share, and the rest of one.
+_Condition = tuple[str, str]
 
 
 class Meanings:
@@ -87,7 +88,7 @@ class Meanings:
         conditions = [_factor_at(*weighted) for weighted in fixed]
         conditions += [_at_zero(piece) for piece in held if not isinstance(piece, Factor)]
         if all(is_indicators(piece) for piece, _ in own):
-            conditions += [_Condition("at", f"{offset.name} = 0") for offset in self._offsets]
+            conditions += [("at", f"{offset.name} = 0") for offset in self._offsets]
         return _estimate(compared, units) + _joined(conditions)
 
     def _sharing_a_column(self, block: Block, held: Sequence[Piece]) -> str:
@@ -100,25 +101,20 @@ class Meanings:
             for other in self._users[column]
             if other not in mentioned
         }
-        return f", apart from the part of {_few(list(shared))}" if shared else ""
+        return f", with {_few(list(shared))} held fixed" if shared else ""
 
     @cached_property
     def _users(self) -> Mapping[str, Mapping[Variable, None]]:
         users: dict[str, dict[Variable, None]] = {}
-        for variable in (v for block in self._blocks for v in block.term.variables):
+        variables = (variable for block in self._blocks for variable in block.term.variables)
+        for variable in (*variables, *self._offsets):
             for column in variable.columns:
                 users.setdefault(column, {})[variable] = None
         return users
 
 
-@dataclass(frozen=True)
-class _Condition:
-    preposition: str
-    text: str
-
-
 def _one_level(coding: Coding, index: int) -> Floats:
-    return np.eye(1, len(coding.levels), index)[0]
+    return np.eye(1, len(coding.levels), index).ravel()
 
 
 def _cell_of(fixed: list[_Weighted]) -> tuple[list[_Weighted], list[_Weighted]]:
@@ -144,15 +140,19 @@ def _over_cells(compared: Sequence[_Weighted], quantity: str) -> str:
     if len(compared) == 1:
         coding, weights = compared[0]
         return weighted_sum(weights, lambda index: f"{quantity}({coding.level(index)})")
-    used = [np.flatnonzero(weights) for _, weights in compared]
-    if math.prod(map(len, used)) > _CELLS_SPELT_OUT:
+    if math.prod(int(np.count_nonzero(weights)) for _, weights in compared) > _CELLS_SPELT_OUT:
         parts = [f"[{_over_cells([weighted], quantity)}]" for weighted in compared]
         return "interaction of " + " with ".join(parts)
-    cells = list(
-        product(*([c.level(i) for i in u] for (c, _), u in zip(compared, used, strict=True)))
+    levels = [
+        [(coding.level(index), weights[index]) for index in np.flatnonzero(weights).tolist()]
+        for coding, weights in compared
+    ]
+    return spelt_out(
+        [
+            (math.prod(w for _, w in cell), f"{quantity}({', '.join(name for name, _ in cell)})")
+            for cell in product(*levels)
+        ][::-1]
     )
-    weights = reduce(np.kron, (w[u] for (_, w), u in zip(compared, used, strict=True)))
-    return spelt_out(weights, lambda index: f"{quantity}({', '.join(cells[index])})")
 
 
 def _unit(piece: Numeric | Steps, index: int) -> str:
@@ -162,41 +162,37 @@ def _unit(piece: Numeric | Steps, index: int) -> str:
     if piece.polynomials:
         return f"unit of the degree-{index + 1} column of {variable.name}"
     if learnt := piece.standardisers.get(variable.name):
-        return (
-            f"SD of {learnt.argument} ({learnt.sd:.4g})"
-            if learnt.sd
-            else f"unit of {learnt.argument}"
-        )
+        return f"{'SD' if learnt.sd else 'unit'} of {learnt.argument}"
     return f"unit of {variable.name}"
 
 
 def _factor_at(coding: Coding, weights: Floats) -> _Condition:
     if np.count_nonzero(weights) == 1:
-        return _Condition("at", f"{coding.factor} = {coding.levels[int(weights.argmax())]}")
+        return "at", f"{coding.factor} = {coding.levels[int(weights.argmax())]}"
     if np.ptp(weights) < ROUNDING:
-        return _Condition("averaged over", f"the levels of {coding.factor}")
-    return _Condition(
-        "at", f"{coding.factor} = {weighted_sum(weights, lambda i: f'[{coding.levels[i]}]')}"
+        return "averaged over the levels of", coding.factor
+    return (
+        "with",
+        f"{coding.factor} weighted as {weighted_sum(weights, lambda i: f'[{coding.levels[i]}]')}",
     )
 
 
 def _at_zero(piece: Numeric | Steps) -> _Condition:
     variable = piece.variable
     if isinstance(piece, Steps):
-        return _Condition("at", f"{variable.columns[0]} = {piece.levels[0]}")
+        return "at", f"{variable.columns[0]} = {piece.levels[0]}"
     if piece.polynomials:
-        return _Condition("averaged over", f"the observed {', '.join(variable.columns)}")
+        return "averaged over the observed", spelt(variable.node)
     if learnt := piece.standardisers.get(variable.name):
-        return _Condition("at", f"the mean of {learnt.argument}")
-    return _Condition("at", f"{variable.name} = 0")
+        return "at", f"{learnt.argument} = its mean"
+    return "at", f"{variable.name} = 0"
 
 
 def _joined(conditions: Sequence[_Condition]) -> str:
-    text = ""
-    for preposition in ("at", "averaged over"):
-        if parts := [c.text for c in conditions if c.preposition == preposition]:
-            text += f", {preposition} {_few(parts)}"
-    return text
+    by_opening: dict[str, list[str]] = {}
+    for opening, text in conditions:
+        by_opening.setdefault(opening, []).append(text)
+    return "".join(f", {opening} {_few(texts)}" for opening, texts in sorted(by_opening.items()))
 
 
 def _few(parts: Sequence[str]) -> str:

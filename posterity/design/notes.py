@@ -13,14 +13,14 @@ from posterity.design.coding import Coding
 from posterity.design.levels import is_factor, level_codes
 from posterity.design.pieces import Factor, Steps
 from posterity.errors import listed
-from posterity.limits import GRID_POINTS
 
 _SETS_NAMED = 5
+_CELLS_SEARCHED = 10_000
 
 
 def empty_levels(column: pd.Series, levels: Sequence[str]) -> Iterator[str]:
     counts = np.bincount(level_codes(column, levels), minlength=len(levels))
-    if empty := [levels[index] for index in np.flatnonzero(counts == 0)]:
+    if empty := [levels[index] for index in np.flatnonzero(counts == 0).tolist()]:
         yield (
             f"No row has `{column.name}` at {listed(empty)}. A declared level is kept, "
             "but what the model says of it rests on the priors and the other levels."
@@ -47,7 +47,7 @@ def _empty_combinations(codings: Sequence[Coding], cells: pd.DataFrame) -> str:
     )
     shape = [len(levels) for levels in used]
     # Few comparisons can code very many cells, most of them empty as a matter of course.
-    if math.prod(shape) > GRID_POINTS.most:
+    if math.prod(shape) > _CELLS_SEARCHED:
         return ""
     seen = np.zeros(shape, dtype=bool)
     seen[codes] = True

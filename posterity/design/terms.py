@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from posterity.design.expression import Chain, Node, Number, Parenthesised, Prefixed, Token
 from posterity.design.variables import Variable, read_variable
-from posterity.limits import TERMS
+from posterity.errors import suggestion
+from posterity.limits import CROSSINGS, TERMS
 
 # While a formula is expanded, a term is a bit mask over the variables in their order of appearance.
 _Masks = list[int]
@@ -53,7 +55,7 @@ def in_order_of_use(terms: Iterable[Term]) -> tuple[Term, ...]:
     for term in terms:
         for variable in term.variables:
             rank.setdefault(variable, len(rank))
-        ordered.append(Term(tuple(sorted(term.variables, key=rank.__getitem__)), term.specific))
+        ordered.append(Term(tuple(sorted(term.variables, key=rank.__getitem__))))
     return tuple(ordered)
 
 
@@ -63,6 +65,7 @@ class _Expander:
     def __init__(self) -> None:
         self.intercept = True
         self._bits: dict[Variable, int] = {}
+        self._crossings = 0
 
     def term(self, mask: int) -> Term:
         return Term(tuple(variable for variable, bit in self._bits.items() if bit & mask))
@@ -70,14 +73,26 @@ class _Expander:
     def sum(self, parts: Iterable[tuple[bool, Node]], positive: bool = True) -> _Masks:
         total: dict[int, None] = {}
         for added, node in parts:
+            known = len(self._bits)
             masks = self._summand(node, positive == added)
             if added:
                 total.update(dict.fromkeys(masks))
                 TERMS.check(len(total), "The formula")
-            else:
-                for mask in masks:
-                    total.pop(mask, None)
+                continue
+            self._refuse_unknown(known)
+            for mask in masks:
+                total.pop(mask, None)
         return list(total)
+
+    def _refuse_unknown(self, known: int) -> None:
+        """Refuse to take away a variable that was never added: it is likely to be misspelt."""
+        if len(self._bits) > known:
+            *earlier, unknown = islice(self._bits, known + 1)
+            raise unknown.span.error(
+                f"`{unknown.name}` is taken away, but no term before it has it.",
+                suggestion(unknown.name, (variable.name for variable in earlier))
+                + " To subtract numbers, write `I(a - b)`.",
+            )
 
     def _summand(self, node: Node, positive: bool) -> _Masks:
         if isinstance(node, Number) and node.value in (0, 1):
@@ -109,39 +124,43 @@ class _Expander:
 
     def _joined(self, left: _Masks, operator: Token, operand: Node) -> _Masks:
         if operator.kind == "^":
-            return _power(left, operator, operand)
+            return self._power(left, operator, operand)
         right = self._operand(operand)
         if operator.kind == "/":
             outer = 0
             for mask in left:
                 outer |= mask
-            return _products([outer], right, after=left)
-        return _products(left, right, after=left + right if operator.kind == "*" else [])
+            return self._products([outer], right, after=left)
+        return self._products(left, right, after=left + right if operator.kind == "*" else [])
 
+    def _products(self, left: _Masks, right: _Masks, after: _Masks) -> _Masks:
+        """Return `after` and then each interaction, stopping as soon as there are too many."""
+        self._crossings += len(left) * len(right)
+        CROSSINGS.check(self._crossings, "Even partly expanded, the formula")
+        masks = dict.fromkeys(after)
+        for first in left:
+            masks.update(dict.fromkeys(first | second for second in right))
+            TERMS.check(len(masks), "Even partly expanded, the formula")
+        return list(masks)
 
-def _products(left: _Masks, right: _Masks, after: _Masks) -> _Masks:
-    """Return `after` and then each interaction, stopping as soon as there are too many."""
-    masks = dict.fromkeys(after)
-    for first in left:
-        masks.update(dict.fromkeys(first | second for second in right))
-        TERMS.check(len(masks), "Even partly expanded, the formula")
-    return list(masks)
-
-
-def _power(base: _Masks, operator: Token, exponent: Node) -> _Masks:
-    if not isinstance(exponent, Number) or not exponent.value.is_integer() or exponent.value < 1:
-        raise exponent.span.error(
-            "The order of interactions must be a whole number of 1 or more.",
-            "Write it like `(a + b + c)^2`, or use `I()` for arithmetic.",
-        )
-    if len(base) == 1 and exponent.value > 1:
-        raise operator.span.error(
-            "In a formula `^` crosses terms, so on a single one it would do nothing.",
-            "For a power, write `I(x^2)` or `poly(x, 2)`.",
-        )
-    masks = base
-    for _ in range(int(exponent.value) - 1):
-        previous, masks = masks, _products(base, masks, after=[])
-        if len(masks) == len(previous):
-            break
-    return masks
+    def _power(self, base: _Masks, operator: Token, exponent: Node) -> _Masks:
+        if (
+            not isinstance(exponent, Number)
+            or not exponent.value.is_integer()
+            or exponent.value < 1
+        ):
+            raise exponent.span.error(
+                "The order of interactions must be a whole number of 1 or more.",
+                "Write it like `(a + b + c)^2`, or use `I()` for arithmetic.",
+            )
+        if len(base) == 1 and exponent.value > 1:
+            raise operator.span.error(
+                "In a formula `^` crosses terms, so on a single one it would do nothing.",
+                "For a power, write `I(x^2)` or `poly(x, 2)`.",
+            )
+        masks = base
+        for _ in range(int(exponent.value) - 1):
+            previous, masks = masks, self._products(base, masks, after=[])
+            if len(masks) == len(previous):
+                break
+        return masks

@@ -19,9 +19,7 @@ from posterity.design.expression import (
     walk,
 )
 from posterity.errors import suggestion
-from posterity.limits import Limit
-
-POLY_DEGREE = Limit(30, "degrees", "Use a lower degree.")
+from posterity.limits import POLY_DEGREE
 
 Kind = Literal["column", "transform", "poly", "factor", "mo"]
 
@@ -59,11 +57,14 @@ def read_variable(node: Node) -> Variable:
             "A column, or a function of columns, belongs here.",
             "Put arithmetic inside `I()`, as in `I(x / 10)`.",
         )
-    return _polynomial(node) if node.function == "poly" else _variable(node, _kind(node))
+    variable = _polynomial(node) if node.function == "poly" else _variable(node, _kind(node))
+    if not variable.columns:
+        raise node.span.error("This uses no column.", "Name a column in it, or remove it.")
+    return variable
 
 
 def read_argument(call: Call) -> Variable:
-    """Return what `offset()` or `trials()` holds, which may be arithmetic."""
+    """Return what `offset()` or `trials()` holds, which may be arithmetic or a constant."""
     inner = only_argument(call)
     check_arithmetic(inner, _TRANSFORMS)
     return read_variable(inner) if isinstance(inner, Name) else _variable(inner, "transform")
@@ -114,8 +115,6 @@ def _polynomial(call: Call) -> Variable:
 
 def _variable(node: Node, kind: Kind) -> Variable:
     columns = tuple(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Name)))
-    if not columns:
-        raise node.span.error("This uses no column.", "Name a column in it, or remove it.")
     label = _written(node, str, lambda signs: signs.translate(_BRMS_SPELLING))
     return Variable(spelt(node), kind, label, columns, node.span, node)
 

@@ -10,8 +10,10 @@ from posterity.arrays import Floats
 # Weights this much smaller than the largest beside them are rounding error.
 ROUNDING = 1e-10
 _LARGEST_DENOMINATOR = 10_000
-_SPELT_OUT = 4
-_DISTINCT_WEIGHTS = 6
+_RUN_SPELT_OUT = 4
+_SET_SPELT_OUT = 8
+_UNEQUAL_SPELT_OUT = 6
+_DISTINCT_WEIGHTS = 3
 
 
 def without_noise(weights: Floats) -> Floats:
@@ -30,42 +32,43 @@ def fraction(value: float) -> str:
 def weighted_sum(weights: Floats, item: Callable[[int], str]) -> str:
     """Write the sum of `item(i)` times `weights[i]`, as in "mean(c) - (mean(a) + mean(b)) / 2"."""
     weights = without_noise(weights)
-    sets = _equal_weights(weights)
-    if len(sets) > _DISTINCT_WEIGHTS:
-        used = np.flatnonzero(weights).tolist()
-        first, second, last = ((weights[i], item(i)) for i in (used[0], used[1], used[-1]))
-        return f"{_signed([first, second])} … {_sign(last[0])} {_times(abs(last[0]), last[1])}"
-    totals = [float(weights[members].sum()) for members in sets]
-    averages = [_average(members, item) for members in sets]
-    if len(sets) != 2 or not np.isclose(totals[0], -totals[1], rtol=ROUNDING, atol=0):
-        return _signed(list(zip(totals, averages, strict=True)))
-    size = len(weights)
-    if size > 2 and len(sets[1]) == size - 1 and fraction(totals[0] * size / (size - 1)) == "1":
-        return f"{averages[0]} - {_average(range(size), item)}"
-    return _scaled(totals[0], f"{averages[0]} - {averages[1]}")
-
-
-def spelt_out(weights: Floats, item: Callable[[int], str]) -> str:
-    """Write a few items one by one, as in "(mean(a) - mean(b) - mean(c) + mean(d)) / 4"."""
-    order = reversed(range(len(weights)))
-    size = float(abs(weights).max())
-    return _scaled(size, _signed([(weights[index] / size, item(index)) for index in order]))
-
-
-def _equal_weights(weights: Floats) -> list[list[int]]:
-    """Return the positions of each distinct weight but zero, largest weight first."""
     used = np.flatnonzero(weights)
-    order = used[np.argsort(-weights[used], kind="stable")]
-    breaks = np.flatnonzero(-np.diff(weights[order]) > ROUNDING * np.abs(weights).max()) + 1
-    return [np.sort(members).tolist() for members in np.split(order, breaks)]
+    falling = used[np.argsort(-weights[used], kind="stable")]
+    breaks = np.flatnonzero(-np.diff(weights[falling]) > ROUNDING * abs(weights).max()) + 1
+    if len(breaks) >= _DISTINCT_WEIGHTS and len(used) > _UNEQUAL_SPELT_OUT:
+        first, second, last = ((weights[i], item(i)) for i in used[[0, 1, -1]].tolist())
+        return f"{_signed([first, second])} … {_sign(last[0])} {_times(abs(last[0]), last[1])}"
+    sets = [sorted(members.tolist()) for members in np.split(falling, breaks)]
+    if len(sets) == 2 and abs(weights.sum()) <= ROUNDING * abs(weights).sum():
+        return _difference(*sets, weights, item)
+    return _signed([(weights[members].sum(), _average(members, item)) for members in sorted(sets)])
+
+
+def _difference(
+    above: Sequence[int], below: Sequence[int], weights: Floats, item: Callable[[int], str]
+) -> str:
+    """Write a multiple of the difference between two averages."""
+    size = len(weights)
+    if size > 2 and len(below) == size - 1 and fraction(-weights[below[0]] * size) == "1":
+        return f"{item(above[0])} - {_average(range(size), item)}"
+    difference = f"{_average(above, item)} - {_average(below, item)}"
+    return _scaled(weights[above[0]] * len(above), difference)
+
+
+def spelt_out(parts: Sequence[tuple[float, str]]) -> str:
+    """Write a few weighted parts one by one, as in "(a - b - c + d) / 4"."""
+    size = max(abs(weight) for weight, _ in parts)
+    return _scaled(size, _signed([(weight / size, part) for weight, part in parts]))
 
 
 def _average(members: Sequence[int], item: Callable[[int], str]) -> str:
-    if len(members) == 1:
+    count = len(members)
+    if count == 1:
         return item(members[0])
-    if len(members) > _SPELT_OUT:
-        return f"({item(members[0])} + … + {item(members[-1])}) / {len(members)}"
-    return f"({' + '.join(map(item, members))}) / {len(members)}"
+    if count > _RUN_SPELT_OUT and members[-1] - members[0] == count - 1:
+        return f"({item(members[0])} + … + {item(members[-1])}) / {count}"
+    rest = f" + {count - _SET_SPELT_OUT:,} more" if count > _SET_SPELT_OUT else ""
+    return f"({' + '.join(map(item, members[:_SET_SPELT_OUT]))}{rest}) / {count}"
 
 
 def _scaled(size: float, difference: str) -> str:
