@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from html import escape
+from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -47,6 +48,10 @@ class ResultFrame(pd.DataFrame):
         """Draw the table."""
         return self._drawing()
 
+    def __repr__(self) -> str:
+        # pandas would hide the middle columns, which hold the interval.
+        return _as_text(self)
+
 
 def result_frame(
     table: pd.DataFrame,
@@ -67,7 +72,12 @@ def _number(value: Any) -> str:
 
 def _as_text(block: Block) -> str:
     if not isinstance(block, str):
-        block = block.to_string(float_format=_number, na_rep="", max_rows=_MOST_ROWS)
+        block = block.to_string(
+            float_format=_number,
+            na_rep="",
+            max_rows=_MOST_ROWS,
+            line_width=get_terminal_size((120, 0)).columns,
+        )
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in block)
 
 

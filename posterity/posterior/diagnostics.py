@@ -4,14 +4,14 @@ See Vehtari et al. (2021), doi:10.1214/20-BA1221. The values are ArviZ's, and te
 They are computed here, for many parameters at once, since importing ArviZ outlasts a small fit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 
-from posterity.arrays import Bools, Floats
+from posterity.arrays import Bools, Floats, Ints
 from posterity.errors import listed
 from posterity.posterior.documents import json_safe
 from posterity.posterior.summary import sorted_quantile
@@ -49,15 +49,20 @@ class Diagnostics:
 
 def convergence(values: Floats) -> Convergence:
     """Return the diagnostics of (chains, draws, k) values."""
-    table = np.full((4, values.shape[2]), np.nan)
-    if values.shape[1] >= _FEWEST_DRAWS:
-        spread = np.ptp(values, axis=(0, 1))
-        table[3, spread == 0] = 0
-        varying = np.flatnonzero(np.isfinite(spread) & (spread > 0))
-        for start in range(0, len(varying), _BLOCK):
-            block = varying[start : start + _BLOCK]
-            table[:, block] = _converge(np.ascontiguousarray(values.transpose(2, 0, 1)[block]))
-    return Convergence(*table)
+    table = np.full((3, values.shape[2]), np.nan)
+    for block, chains in _varying(values):
+        table[:, block] = _rank_diagnostics(chains)
+    rhat, ess_bulk, ess_tail = table
+    return Convergence(rhat, ess_bulk, ess_tail, monte_carlo_error(values))
+
+
+def monte_carlo_error(values: Floats) -> Floats:
+    """Return the standard error of the mean of (chains, draws, k) values."""
+    errors = np.where((values == values[0, 0]).all(axis=(0, 1)), 0.0, np.nan)
+    for block, chains in _varying(values):
+        with np.errstate(over="ignore", invalid="ignore"):
+            errors[block] = chains.std(axis=(1, 2), ddof=1) / np.sqrt(effective_size(chains))
+    return errors
 
 
 def diagnose(
@@ -124,22 +129,26 @@ def _culprits(names: Sequence[str], failed: Bools) -> str:
     return f" ({listed(names[i] for i in np.flatnonzero(failed))})" if names else ""
 
 
-def _converge(chains: Floats) -> list[Floats]:
-    """Return the four diagnostics of (k, chains, draws) values."""
-    flat = chains.reshape(len(chains), -1)
-    ordered = np.sort(flat)
+def _varying(values: Floats) -> Iterator[tuple[Ints, Floats]]:
+    """Yield the places and (k, chains, draws) values of the parameters that can be diagnosed."""
+    if values.shape[1] >= _FEWEST_DRAWS:
+        varies = (values != values[0, 0]).any(axis=(0, 1)) & np.isfinite(values).all(axis=(0, 1))
+        places = np.flatnonzero(varies)
+        for start in range(0, len(places), _BLOCK):
+            block = places[start : start + _BLOCK]
+            yield block, np.ascontiguousarray(values.transpose(2, 0, 1)[block])
+
+
+def _rank_diagnostics(chains: Floats) -> list[Floats]:
+    """Return the R-hat, bulk ESS and tail ESS of (k, chains, draws) values."""
+    ordered = np.sort(chains.reshape(len(chains), -1))
     cuts = (sorted_quantile(ordered, p)[:, None, None] for p in (0.05, 0.95))
     tails = [effective_size((chains <= cut).astype(np.float64)) for cut in cuts]
 
     even = _split(chains).reshape(*chains.shape[:2], -1)
     scores = _normal_scores(even)
     folded = _normal_scores(np.abs(even - np.median(even, axis=(1, 2), keepdims=True)))
-    return [
-        np.fmax(_rhat(scores), _rhat(folded)),
-        effective_size(scores),
-        np.minimum(*tails),
-        flat.std(axis=1, ddof=1) / np.sqrt(effective_size(chains)),
-    ]
+    return [np.fmax(_rhat(scores), _rhat(folded)), effective_size(scores), np.minimum(*tails)]
 
 
 def _split(chains: Floats) -> Floats:

@@ -37,6 +37,12 @@ def scan(chunks: Iterable[tuple[slice, Floats]], weights: Ints, efficiency: floa
     return Pointwise(elpd_loo, pareto_k, lppd, variance, total)
 
 
+def relative_efficiency(ess: Floats, draws: int) -> float:
+    """Return the parameters' mean number of effective draws per draw, or 1 if none is known."""
+    known = ess[np.isfinite(ess)]
+    return float(known.mean()) / draws if len(known) else 1.0
+
+
 def total_and_error(values: Floats, weights: Ints) -> tuple[float, float]:
     """Return the sum over observations of the cells' `values`, and its standard error."""
     count = int(weights.sum())

@@ -29,7 +29,7 @@ def stacking_weights(elpd: Floats, counts: Ints) -> Floats:
         constraints=LinearConstraint(np.ones((1, models)), 1, 1),
         tol=1e-15,
     )
-    weights: Floats = best.x / best.x.sum()
+    weights: Floats = np.round(best.x / best.x.sum(), 10)
     return weights
 
 
