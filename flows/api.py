@@ -78,15 +78,15 @@ def _services(store: Store, dask: str | None, progress: Progress) -> Iterator[pa
     """Start the services side by side, and yield a maker of workspaces that use them."""
     progress("services", "starting")
     with ExitStack() as stack:
-        connection = stack.enter_context(prefect_server(store))
-        track = stack.enter_context(tracker(store, progress))
-        from posterity.flows.supervision import connected
-
         cluster = None
         if dask:
             from posterity.flows.cluster import dask_cluster
 
             cluster = stack.enter_context(dask_cluster(dask))
+        connection = stack.enter_context(prefect_server(store))
+        track = stack.enter_context(tracker(store, progress))
+        from posterity.flows.supervision import connected
+
         for module in _NEEDED_LATER:
             import_module(module)
         stack.enter_context(connected(connection()))

@@ -80,17 +80,16 @@ class Results(Printable):
 
     def plot(self) -> "Figure":
         """Plot the intervals of every model's coefficients, or else of every ANOVA's effects."""
-        from posterity.fitting.result_figures import plot_estimates
+        from posterity.fitting.result_figures import plot_table
 
         sections = self.document["models"] or self.document["anova"]
-        return plot_estimates(
-            {
-                f"{name}: {parameter}": row
-                for name, results in sections.items()
-                for parameter, row in results.get("parameters", {}).items()
-                if row.get("kind", "b") in ("b", "bcs", "bsp")
-            }
-        )
+        rows = {
+            f"{name}: {parameter}": row
+            for name, results in sections.items()
+            for parameter, row in results.get("parameters", {}).items()
+            if row.get("kind", "b") in ("Intercept", "b", "bcs", "bsp")
+        }
+        return plot_table(pd.DataFrame.from_dict(rows, orient="index"))
 
     # The keys are the recorded ones. Those that this version would compute may differ.
     def _fit(self, name: str) -> "Fit":

@@ -10,7 +10,6 @@ from posterity.steps.document import Execution, Outcome, assemble, made
 from posterity.steps.graph import Kind, inputs_key
 from posterity.steps.history import looking_back
 from posterity.steps.plan import Plan
-from posterity.steps.work import DRAWING
 from posterity.storage import outbox
 from posterity.storage.encoding import Document
 from posterity.storage.runs import REPORT, Run, save_run
@@ -28,8 +27,7 @@ def record_run(plan: Plan, execution: Execution, outcomes: Sequence[Outcome]) ->
     def drawn(kind: Kind) -> dict[str, dict[str, bytes]]:
         return {name: store.get(key) for name, key in made(outcomes, kind).items()}
 
-    with DRAWING:
-        overview = run_figures(document, past.history)
+    overview = run_figures(document, past.history)
     gallery = Gallery(overview, drawn("figures"), drawn("anova figures"))
     files = {
         REPORT: render_report(document, gallery).encode(),

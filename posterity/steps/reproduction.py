@@ -7,11 +7,12 @@ from functools import partial
 from tempfile import TemporaryDirectory
 
 from posterity.errors import PosterityError
+from posterity.report.sections import succeeded
 from posterity.stan.adapter import stop_samplers
 from posterity.steps.changes import changes_between
 from posterity.steps.dispatch import carry_out
 from posterity.steps.document import Execution, assemble
-from posterity.steps.estimates import estimates, succeeded
+from posterity.steps.estimates import estimates
 from posterity.steps.graph import first_steps
 from posterity.steps.loading import Results
 from posterity.steps.work import Progress, Workspace, perform

@@ -28,9 +28,6 @@ Parts = dict[str, bytes]
 Progress = Callable[[str, str], None]
 """Takes a subject, such as a model's name, and its new status."""
 
-# Matplotlib's settings and font cache belong to the whole process.
-DRAWING = threading.Lock()
-
 
 def silent(_subject: str, _status: str) -> None:
     """Show no progress."""
@@ -132,8 +129,7 @@ def _summarise(workspace: Workspace, step: Step) -> Parts:
 
 def _figures(workspace: Workspace, step: Step) -> Parts:
     fit, results = workspace.fit(step.subject), read_record(workspace.plan.store, step.after[0])
-    with DRAWING:
-        return figures.model_figures(fit, results)
+    return figures.model_figures(fit, results)
 
 
 def _compare(workspace: Workspace, step: Step) -> Parts:
@@ -172,8 +168,7 @@ def _anova(workspace: Workspace, step: Step) -> Parts:
 
 def _anova_figures(workspace: Workspace, step: Step) -> Parts:
     results = read_record(workspace.plan.store, step.after[0])
-    with DRAWING:
-        return figures.anova_figures(results)
+    return figures.anova_figures(results)
 
 
 _MAKERS: dict[Kind, tuple[str, Callable[[Workspace, Step], Parts]]] = {
