@@ -75,13 +75,7 @@ class Design:
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
         """The levels of each column that can take no other values, be it text or numbers."""
-        return {
-            piece.variable.columns[0]: piece.levels
-            if isinstance(piece, Steps)
-            else piece.coding.levels
-            for piece in self._pieces
-            if not isinstance(piece, Numeric)
-        }
+        return {p.variable.columns[0]: p.levels for p in self._pieces if not isinstance(p, Numeric)}
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -123,9 +117,8 @@ class Design:
         matrix = matrix_of(self._blocks, self._cells, self._meanings.has_intercept)
         start = matrix.shape[1] - len(self.monotonic)
         for block in _by_kind(self._blocks)[2]:
-            matrix[:, start : start + block.width] *= _steps(block, self._cells).prod(
-                1, keepdims=True
-            )
+            indexes = _steps(block, self._cells).prod(axis=1, keepdims=True)
+            matrix[:, start : start + block.width] *= indexes
             start += block.width
         return matrix
 

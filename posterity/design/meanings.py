@@ -147,12 +147,11 @@ def _over_cells(compared: Sequence[_Weighted], quantity: str) -> str:
         [(coding.level(index), weights[index]) for index in np.flatnonzero(weights).tolist()]
         for coding, weights in compared
     ]
-    return spelt_out(
-        [
-            (math.prod(w for _, w in cell), f"{quantity}({', '.join(name for name, _ in cell)})")
-            for cell in product(*levels)
-        ][::-1]
-    )
+    cells = [
+        (math.prod(w for _, w in cell), f"{quantity}({', '.join(name for name, _ in cell)})")
+        for cell in product(*levels)
+    ]
+    return spelt_out(cells[::-1])
 
 
 def _unit(piece: Numeric | Steps, index: int) -> str:
@@ -171,10 +170,8 @@ def _factor_at(coding: Coding, weights: Floats) -> _Condition:
         return "at", f"{coding.factor} = {coding.levels[int(weights.argmax())]}"
     if np.ptp(weights) < ROUNDING:
         return "averaged over the levels of", coding.factor
-    return (
-        "with",
-        f"{coding.factor} weighted as {weighted_sum(weights, lambda i: f'[{coding.levels[i]}]')}",
-    )
+    mixture = weighted_sum(weights, lambda index: f"[{coding.levels[index]}]")
+    return "with", f"{coding.factor} weighted as {mixture}"
 
 
 def _at_zero(piece: Numeric | Steps) -> _Condition:

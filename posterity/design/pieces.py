@@ -21,10 +21,13 @@ class Factor:
     coding: Coding
     indicators: bool = False
 
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self.coding.levels
+
     def values(self, frame: pd.DataFrame) -> Floats:
-        levels = self.coding.levels
-        matrix = np.eye(len(levels)) if self.indicators else self.coding.matrix
-        return matrix.take(level_codes(frame[self.variable.columns[0]], levels), axis=0)
+        matrix = np.eye(len(self.levels)) if self.indicators else self.coding.matrix
+        return matrix.take(level_codes(frame[self.variable.columns[0]], self.levels), axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +47,7 @@ Piece = Factor | Steps | Numeric
 def suffixes(piece: Piece) -> Sequence[str]:
     """Return what follows the variable's label in the name of each of its columns."""
     if isinstance(piece, Factor):
-        return piece.coding.levels if piece.indicators else piece.coding.columns
+        return piece.levels if piece.indicators else piece.coding.columns
     return [str(degree + 1) for degree in range(piece.variable.degree)] or [""]
 
 

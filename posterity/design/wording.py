@@ -40,7 +40,7 @@ def weighted_sum(weights: Floats, item: Callable[[int], str]) -> str:
         return f"{_signed([first, second])} … {_sign(last[0])} {_times(abs(last[0]), last[1])}"
     sets = [sorted(members.tolist()) for members in np.split(falling, breaks)]
     if len(sets) == 2 and abs(weights.sum()) <= ROUNDING * abs(weights).sum():
-        return _difference(*sets, weights, item)
+        return _difference(sets[0], sets[1], weights, item)
     return _signed([(weights[members].sum(), _average(members, item)) for members in sorted(sets)])
 
 

@@ -1,5 +1,5 @@
 import re
-from string import ascii_lowercase
+from string import ascii_lowercase as LETTERS
 
 import pytest
 
@@ -100,9 +100,6 @@ def test_a_mistake_is_underlined(text, faulty, message):
         parse_formula(text)
     shown, carets = str(refusal.value).splitlines()[2:4]
     assert shown[carets.index("^") : len(carets)] == faulty
-
-
-LETTERS = ascii_lowercase
 
 
 @pytest.mark.parametrize(
