@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from prefect import flow
+from prefect import State, flow
 from prefect.futures import PrefectFuture
 from prefect.runtime import flow_run
-from prefect.states import Completed, Failed, State
+from prefect.states import Completed, Failed
 
 from posterity.errors import PosterityError
 from posterity.steps.dispatch import LOCAL_FITS, carry_out
@@ -30,9 +30,8 @@ def analysis_flow(job: Job) -> State[Any]:
     def start(step: Step) -> PrefectFuture[bool]:
         workspace.check_wanted()
         upstream = [futures[key] for key in step.after]
-        futures[step.key] = do_step.with_options(name=step.kind).submit(
-            job, step, wait_for=upstream
-        )
+        named = do_step.with_options(name=step.kind)
+        futures[step.key] = named.submit(job, step, wait_for=upstream, return_state=False)
         return futures[step.key]
 
     steps = first_steps(plan)

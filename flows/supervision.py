@@ -82,11 +82,10 @@ def _stop_work(job: Job, ending: Future[None], bystanders: set[psutil.Process]) 
 def _cancel(name: str) -> None:
     """Mark the flow run as cancelled, with any task of it that has not ended."""
     EventsWorker.drain_all(timeout=_PATIENCE_SECONDS, at_exit=False)
-    state = Cancelled(message="Interrupted.")
     with get_client(sync_client=True) as client:
         named = FlowRunFilter(name=FlowRunFilterName(any_=[name]))
         for flow_run in client.read_flow_runs(flow_run_filter=named):
-            client.set_flow_run_state(flow_run.id, state, force=True)
+            client.set_flow_run_state(flow_run.id, Cancelled(), force=True)
         time.sleep(1.2)  # The server writes task records once a second.
         for task_run in client.read_task_runs(flow_run_filter=named):
             if not (task_run.state and task_run.state.is_final()):

@@ -7,10 +7,8 @@ from typing import Literal
 from posterity import __version__
 from posterity.errors import InputError
 from posterity.fitting.comparable import comparison_groups
-from posterity.fitting.keys import fit_key
 from posterity.model.model import Model
 from posterity.report.figures import VERSION as FIGURES_VERSION
-from posterity.spec.settings import SamplingSpec
 from posterity.steps.inputs import frame_digest, values_digest
 from posterity.steps.plan import Plan
 from posterity.storage.encoding import checksum, key_of
@@ -81,18 +79,12 @@ def comparison_steps(plan: Plan, fitted: Collection[str]) -> list[Step]:
 
 def sampling_steps(plan: Plan, name: str, among: tuple[str, ...] = ()) -> list[Step]:
     """Return a model's fit, followed by its marginal likelihood if Bayes factors are wanted."""
-    model, analysis = plan.model(name, among), plan.analysis
-    among = () if model is plan.model(name) else among
-    key = stored_fit_key(model, analysis.sampling, analysis.seed)
+    among = () if plan.model(name, among) is plan.model(name) else among
+    key = plan.fit_key(name, among)
     steps = [Step("fit", name, key, (plan.snapshot,), among)]
-    if analysis.bayes_factors:
-        key = _key("marginals", fit_key(model, SamplingSpec(), analysis.seed))
-        steps.append(Step("marginal", name, key, (plan.snapshot,), among))
+    if plan.analysis.bayes_factors:
+        steps.append(Step("marginal", name, _key("marginals", key), (plan.snapshot,), among))
     return steps
-
-
-def stored_fit_key(model: Model, sampling: SamplingSpec, seed: int) -> str:
-    return f"fits/{key_of(fit_key(model, sampling, seed))}"
 
 
 def inputs_key(plan: Plan, steps: list[Step]) -> str:
@@ -132,7 +124,7 @@ def _described(plan: Plan, model: Model) -> str:
 
 def _pairing(plan: Plan, names: list[str]) -> str:
     """Hash which of the models' cells go together, as the error of a difference depends on it."""
-    columns = {column for name in names for column in plan.model(name).rows.cells}
+    columns = {column for name in names for column in plan.model(name).rows.cells.columns}
     counts = {plan.table.counts} if plan.table.counts else set()
     return values_digest(plan.table.frame[sorted(columns | counts)])
 

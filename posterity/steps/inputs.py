@@ -44,13 +44,15 @@ def load_snapshot(store: Store, key: str) -> Table:
 
 def frame_digest(frame: pd.DataFrame) -> str:
     """Return a hash of a frame's values, in the order of its rows."""
-    return key_of(_kinds(frame), [checksum(_numbers(frame[name])) for name in sorted(frame)])
+    return key_of(
+        _kinds(frame), [checksum(_numbers(frame[name])) for name in sorted(frame.columns)]
+    )
 
 
 def values_digest(frame: pd.DataFrame) -> str:
     """Return a hash of a frame's values, whatever the order of its rows."""
-    rows = pd.util.hash_pandas_object(frame[sorted(frame)], index=False).to_numpy()
-    return key_of(sorted(frame), checksum(np.sort(rows).tobytes()))
+    rows = pd.util.hash_pandas_object(frame[sorted(frame.columns)], index=False).to_numpy()
+    return key_of(sorted(frame.columns), checksum(np.sort(rows).tobytes()))
 
 
 def _kinds(frame: pd.DataFrame) -> list[object]:

@@ -12,6 +12,7 @@ from posterity.data.table import Needs, Table
 from posterity.errors import InputError, located
 from posterity.fitting.comparable import on_common_rows
 from posterity.fitting.evidence import check_evidence
+from posterity.fitting.keys import fit_key
 from posterity.fitting.validation import check_questions
 from posterity.gprior.design import AnovaDesign, anova_needs, build_anova
 from posterity.model.building import build_model
@@ -19,7 +20,9 @@ from posterity.model.model import Model
 from posterity.model.plan import needs_of
 from posterity.spec.analysis import Analysis
 from posterity.spec.reading import read_analysis
+from posterity.spec.settings import SamplingSpec
 from posterity.steps.inputs import snapshot_key, specification_key, values_digest
+from posterity.storage.encoding import key_of
 from posterity.storage.store import Store
 
 
@@ -32,6 +35,7 @@ class Plan:
     table: Table
     file: str | None = None
     _models: dict[tuple[str, tuple[str, ...]], Model] = field(default_factory=dict, repr=False)
+    _fit_keys: dict[int, str] = field(default_factory=dict, repr=False)
     _anovas: dict[str, AnovaDesign] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -65,10 +69,22 @@ class Plan:
                 self._models[name, ()] = build_model(spec, self.table, self.analysis.factors)
         return self._models[name, among]
 
+    def fit_key(self, name: str, among: tuple[str, ...] = ()) -> str:
+        """Return the key of a model's fit. It is hashed once, so it holds for the whole run."""
+        model = self.model(name, among)
+        if id(model) not in self._fit_keys:
+            key = stored_fit_key(model, self.analysis.sampling, self.analysis.seed)
+            self._fit_keys[id(model)] = key
+        return self._fit_keys[id(model)]
+
     def anova(self, name: str) -> AnovaDesign:
         if name not in self._anovas:
             self._anovas[name] = build_anova(self.analysis.anova[name], self.table)
         return self._anovas[name]
+
+
+def stored_fit_key(model: Model, sampling: SamplingSpec, seed: int) -> str:
+    return f"fits/{key_of(fit_key(model, sampling, seed))}"
 
 
 def plan_file(path: str | PathLike[str], store: Store) -> Plan:

@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from tempfile import TemporaryDirectory
 
 from posterity.errors import PosterityError
@@ -60,7 +59,7 @@ def _estimate(workspace: Workspace, key: str) -> Document:
     execution = Execution(key, datetime.now(UTC))
     with ThreadPoolExecutor() as pool:
         try:
-            outcomes = carry_out(steps, partial(pool.submit, perform, workspace))
+            outcomes = carry_out(steps, lambda step: pool.submit(perform, workspace, step))
         except KeyboardInterrupt:
             workspace.stopping.set()
             stop_samplers()

@@ -14,9 +14,9 @@ from posterity.report import figures
 from posterity.report.data_summary import describe_data
 from posterity.spec.settings import SamplingSpec
 from posterity.steps.fits import RECORD, draws_parts, read_fit, read_posterior, read_record
-from posterity.steps.graph import Kind, Step, sampling_steps, stored_fit_key
+from posterity.steps.graph import Kind, Step, sampling_steps
 from posterity.steps.inputs import snapshot_parts
-from posterity.steps.plan import Plan
+from posterity.steps.plan import Plan, stored_fit_key
 from posterity.storage.encoding import Document, to_json
 from posterity.storage.store import DamagedError, Store
 
