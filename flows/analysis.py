@@ -30,7 +30,7 @@ def analysis_flow(job: Job) -> State[Any]:
     def start(step: Step) -> PrefectFuture[bool]:
         workspace.check_wanted()
         upstream = [futures[key] for key in step.after]
-        named = do_step.with_options(name=step.kind)
+        named = do_step.with_options(name=step.kind, task_run_name="{step.kind} {step.subject}")
         futures[step.key] = named.submit(job, step, wait_for=upstream, return_state=False)
         return futures[step.key]
 
@@ -57,7 +57,7 @@ def _compile(job: Job, steps: list[Step]) -> list[Outcome]:
     sampled = [step for step in steps if step.samples and not store.has_manifest(step.key)]
     if sampled and not workspace.cluster:
         try:
-            compile_stan()
+            compile_stan(job)
         except PosterityError as error:
             return [Outcome(step, error=str(error)) for step in sampled]
     return []

@@ -86,11 +86,10 @@ class Files:
     def create(self, path: str, content: bytes) -> bool:
         """Write a file unless it exists. Of several racing writers, exactly one gets True."""
         with self._explained("write to"), suppress(FileExistsError):
-            if self.directory:
-                with _staged(self.directory / path, content) as staged:
-                    (self.directory / path).hardlink_to(staged)
-            else:
-                self._fs.pipe_file(self.address(path), content, mode="create")
+            if not self.directory:
+                return self._create_object(path, content)
+            with _staged(self.directory / path, content) as staged:
+                (self.directory / path).hardlink_to(staged)
             return True
         return False
 
@@ -98,6 +97,20 @@ class Files:
         """Remove a file, or a folder and all in it, if it exists."""
         with self._explained("delete from"), suppress(FileNotFoundError):
             self._fs.rm(self.address(path), recursive=True)
+
+    def _create_object(self, path: str, content: bytes) -> bool:
+        """s3fs raises FileExistsError only for AWS's own wording, so read the server's code."""
+        while True:
+            try:
+                self._fs.pipe_file(self.address(path), content, mode="create")
+            except OSError as error:
+                code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code")
+                if code == "PreconditionFailed":
+                    return False
+                if code != "ConditionalRequestConflict":  # A rival's request is still under way.
+                    raise
+            else:
+                return True
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:

@@ -1,19 +1,29 @@
 """Prefect tasks. Each does one step, and takes and returns only keys and flags."""
 
-from prefect import task
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
+from posterity.errors import PosterityError
 from posterity.stan.cache import executable
 from posterity.steps.document import Execution, Outcome, explained
 from posterity.steps.graph import Step
 from posterity.steps.job import Job, perform_job, workspace_of
 from posterity.steps.recording import record_run
 
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _LAST_OF_ITS_LINE = {"design", "figures", "anova figures", "compare"}
 
 
-# The store is the cache. Prefect's own would hold pickles.
-@task(cache_policy=NO_CACHE, persist_result=False, task_run_name="{step.kind} {step.subject}")
+def thin_task(function: Callable[_P, _R]) -> Task[_P, _R]:
+    """Return a task without Prefect's cache, which would hold pickles. The store is the cache."""
+    return Task(function, cache_policy=NO_CACHE, persist_result=False)
+
+
+@thin_task
 def do_step(job: Job, step: Step) -> bool:
     """Do a step, and return whether its result was in the store already."""
     workspace = workspace_of(job)
@@ -27,13 +37,20 @@ def do_step(job: Job, step: Step) -> bool:
     return cached
 
 
-@task(cache_policy=NO_CACHE, persist_result=False, task_run_name="compile")
-def compile_stan() -> None:
+@thin_task
+def compile_stan(job: Job) -> None:
     """Install CmdStan and compile the Stan program, unless that was done before."""
-    executable()
+    progress = workspace_of(job).progress
+    progress("Stan", "preparing the program")
+    try:
+        executable()
+    except PosterityError:
+        progress("Stan", "failed")
+        raise
+    progress("Stan", "done")
 
 
-@task(cache_policy=NO_CACHE, persist_result=False, task_run_name="report")
+@thin_task
 def report(job: Job, execution: Execution, outcomes: list[Outcome]) -> str:
     """Record the run with its report, and return its status."""
     workspace = workspace_of(job)
@@ -43,7 +60,7 @@ def report(job: Job, execution: Execution, outcomes: list[Outcome]) -> str:
     return run.status
 
 
-@task(cache_policy=NO_CACHE, persist_result=False, task_run_name="track")
+@thin_task
 def track(job: Job) -> None:
     """Tell MLflow of this run, and of any that it missed."""
     workspace_of(job).track()

@@ -78,8 +78,14 @@ def test_runs_of_one_analysis_at_once_record_one_run(original):
 
 def test_prefect_records_every_task(first, tmp_path):
     steps = [f"{step['step']} {step['subject']}" for step in first["provenance"]["steps"]]
-    expected = dict.fromkeys([*steps, "compile", "report", "track"], "COMPLETED")
-    assert prefect_states(tmp_path, "task_run") == expected
+    states = prefect_states(tmp_path, "task_run")
+    assert {name.partition("-")[0] for name in states} == {
+        *steps,
+        "compile_stan",
+        "report",
+        "track",
+    }
+    assert set(states.values()) == {"COMPLETED"}
     assert prefect_states(tmp_path, "flow_run") == {f"study {first['run']['id']}": "COMPLETED"}
 
 
