@@ -6,7 +6,7 @@ from prefect import Flow, State, flow
 from prefect.client.schemas.objects import FlowRun
 
 from posterity.errors import PosterityError
-from posterity.flows.api import run_plan
+from posterity.flows.api import run_plans
 from posterity.storage.store import Store
 from posterity.tasks.reanalysis import emit, read_with_retries, send_alerts
 
@@ -23,7 +23,7 @@ def reanalysis(name: str, store: str, specification: str, folder: str) -> str:
     `folder` is where the source's relative paths start.
     """
     plan = read_with_retries(Store(store), specification, folder)
-    document = run_plan(plan)
+    [document] = run_plans([plan])
     send_alerts(plan, document)
     run = document["run"]
     if run["status"] != "ok":

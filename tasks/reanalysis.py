@@ -8,10 +8,10 @@ from prefect.client.schemas.objects import TaskRun
 from prefect.events import Event
 
 from posterity.data.raw import TransientSourceError
-from posterity.steps.alerts import is_met
+from posterity.steps.alerts import alert_key, is_met
 from posterity.steps.inputs import load_specification
 from posterity.steps.plan import Plan, read_plan
-from posterity.storage.encoding import Document, key_of
+from posterity.storage.encoding import Document
 from posterity.storage.store import Store
 from posterity.tasks.steps import thin_task
 
@@ -39,15 +39,15 @@ def read_with_retries(store: Store, specification: str, folder: str) -> Plan:
 
 
 def send_alerts(plan: Plan, document: Document) -> None:
-    """Emit each declared alert that a run meets, once, however often that run is reused."""
-    analysis, files, run = plan.analysis, plan.store.files, document["run"]["id"]
+    """Emit each declared alert that a run meets, unless it was sent for the same fit before."""
+    analysis, files, run = plan.analysis, plan.store.files, document["run"]
+    details = {"run": run["id"], "look": document["look"], "report": run["report"]}
     for alert in analysis.schedule.alerts if analysis.schedule else ():
-        declared = alert.model_dump()
-        receipt = f"alerts/{run}-{key_of(declared)}"
-        if is_met(alert, document) and files.read(receipt) is None:
-            details = {"run": run, "look": document["look"], "report": document["run"]["report"]}
-            emit("posterity.alert", analysis.name, {"hypothesis": alert.hypothesis, **details})
-            files.write(receipt, b"sent")
+        if is_met(alert, document):
+            receipt = f"alerts/{alert_key(alert, document)}"
+            if files.read(receipt) is None:
+                emit("posterity.alert", analysis.name, {"hypothesis": alert.hypothesis, **details})
+                files.write(receipt, run["id"].encode())
 
 
 def emit(name: str, analysis: str, payload: Document) -> None:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from posterity.steps.estimates import Estimate, estimates, succeeded
+from posterity.report.sections import succeeded
+from posterity.steps.estimates import Estimate, estimates
 from posterity.storage.encoding import Document
 
 MONTE_CARLO_ERRORS = 4

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from posterity.design.hypothesis import parse_hypothesis
+from posterity.report.sections import succeeded
 from posterity.spec.base import label
 from posterity.storage.encoding import Document
 
@@ -37,11 +38,6 @@ def estimates(document: Document) -> dict[Place, Estimate]:
             for parameter, row in results["parameters"].items()
         ]
     return {estimate.place: estimate for estimate in found}
-
-
-def succeeded(document: Document, section: str) -> dict[str, Document]:
-    """Return the entries of `models`, `anova` or `comparisons` that hold results."""
-    return {name: entry for name, entry in document[section].items() if "error" not in entry}
 
 
 def _parameters(model: str, results: Document) -> Iterator[Estimate]:

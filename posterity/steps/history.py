@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from posterity.report.sections import succeeded
 from posterity.steps.changes import changes_between
-from posterity.steps.estimates import Estimate, Place, estimates, succeeded
+from posterity.steps.estimates import Estimate, Place, estimates
 from posterity.storage.encoding import Document
 from posterity.storage.runs import Run, list_runs
 from posterity.storage.store import DamagedError, Store
