@@ -16,9 +16,9 @@ from pathlib import Path
 
 import psycopg
 
+from drills.bench import wait_for
 from posterity.stan.conda import cache_directory, install
 from posterity.steps.processes import Service
-from tests.support.waiting import wait_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 PORTS = ("5432", "9333", "8081", "8888", "8333", "4200", "5000", "8080")

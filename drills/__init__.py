@@ -1,0 +1,1 @@
+"""Failures staged with real processes. Run them all with `python -m drills`."""
