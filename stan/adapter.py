@@ -6,14 +6,14 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import psutil
@@ -31,7 +31,6 @@ from posterity.threads import CORES, one_blas_thread
 _DIGITS = 15  # a predictor near 1e9 needs them all
 _free_cores = threading.BoundedSemaphore(CORES)
 _sessions: set["Session"] = set()
-_T = TypeVar("_T")
 
 # cmdstanpy prints its own log unless a handler is there before it.
 logging.getLogger("cmdstanpy").addHandler(logging.NullHandler())
@@ -47,20 +46,44 @@ class Output:
     log_density: Floats
 
 
+@dataclass(frozen=True)
+class Warmup:
+    """How long to tune a new chain, for what acceptance rate, and whether its scales too."""
+
+    iterations: int
+    acceptance: float
+    learn_scales: bool
+
+    def settings(self) -> dict[str, Any]:
+        steps = {"iter_warmup": self.iterations, "adapt_delta": self.acceptance}
+        if not self.learn_scales:
+            return steps | {"metric": "unit_e"}
+        opening, closing = self.iterations // 8, self.iterations // 3
+        window = self.iterations - opening - closing
+        return steps | {
+            "adapt_init_phase": opening,
+            "adapt_metric_window": window,
+            "adapt_step_size": closing,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """What a warm-up found."""
+
+    step_size: float
+    variances: Floats
+
+    def settings(self) -> dict[str, Any]:
+        fixed = {"iter_warmup": 0, "adapt_engaged": False, "metric": "diag_e"}
+        return fixed | {"step_size": self.step_size, "inv_metric": self.variances}
+
+
 @dataclass(frozen=True, eq=False)
 class Chain:
     output: Output
     divergences: int
-    step_size: float
-    metric: Floats
-
-
-@dataclass(frozen=True)
-class Warmup:
-    """How long to tune a new chain, and the acceptance rate to tune its steps for."""
-
-    iterations: int
-    acceptance: float
+    tuning: Tuning
 
 
 class _Program(CmdStanModel):
@@ -145,29 +168,13 @@ class Session:
         self, space: Space, starts: Floats, warmup: Warmup, draws: int, seed: int
     ) -> list[Chain]:
         """Tune and run a chain from each of the (chains, size) `starts`."""
-        opening, closing = warmup.iterations // 8, max(1, warmup.iterations // 3)
-        settings = {
-            "iter_warmup": warmup.iterations,
-            "adapt_delta": warmup.acceptance,
-            "adapt_init_phase": opening,
-            "adapt_metric_window": warmup.iterations - opening - closing,
-            "adapt_step_size": closing,
-        }
-        return self._chains(space, [(start, settings) for start in starts], draws, seed)
+        return self._chains(space, [(start, warmup) for start in starts], draws, seed)
 
     def continue_chains(
         self, space: Space, chains: Sequence[Chain], draws: int, seed: int
     ) -> list[Chain]:
         """Return the next `draws` of each chain, with its tuning unchanged."""
-        fixed = {"iter_warmup": 0, "adapt_engaged": False, "metric": "diag_e"}
-        jobs = [
-            (
-                chain.output.points[-1],
-                fixed | {"step_size": chain.step_size, "inv_metric": chain.metric},
-            )
-            for chain in chains
-        ]
-        return self._chains(space, jobs, draws, seed)
+        return self._chains(space, [(c.output.points[-1], c.tuning) for c in chains], draws, seed)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -191,36 +198,51 @@ class Session:
         )
 
     def _chains(
-        self, space: Space, jobs: Sequence[tuple[Floats, dict[str, Any]]], draws: int, seed: int
+        self, space: Space, jobs: Sequence[tuple[Floats, Warmup | Tuning]], draws: int, seed: int
     ) -> list[Chain]:
-        data = self._data_file(space)
-
-        def run(number: int) -> Chain:
-            start, settings = jobs[number]
-            inits = {"leading": start[: space.n_leading], "trailing": start[space.n_leading :]}
-            with self._running() as folder:
-                fit = self._program.sample(
-                    data, chains=1, chain_ids=[number + 1], seed=seed, inits=inits,
-                    iter_sampling=draws, show_progress=False, refresh=10**6, output_dir=folder,
-                    sig_figs=_DIGITS, **settings,
-                )  # fmt: skip
-                table = fit.draws()[:, 0]
-                tuned = (settings.get("step_size"), settings.get("inv_metric"))
-                if "adapt_delta" in settings:
-                    assert fit.step_size is not None and fit.inv_metric is not None
-                    tuned = float(fit.step_size[0]), fit.inv_metric[0]
-            divergences = int(table[:, fit.column_names.index("divergent__")].sum())
-            return Chain(_output(space, fit.column_names, table), divergences, *tuned)
-
-        return self._in_parallel(run, len(jobs))
-
-    def _in_parallel(self, job: Callable[[int], _T], jobs: int) -> list[_T]:
-        with ThreadPoolExecutor(min(jobs, CORES)) as pool:
+        self._data_file(space)
+        with ThreadPoolExecutor(min(len(jobs), CORES)) as pool:
             try:
-                return list(pool.map(job, range(jobs)))
+                chains = [
+                    pool.submit(self._chain, space, *job, draws, seed, number)
+                    for number, job in enumerate(jobs, 1)
+                ]
+                return [chain.result() for chain in chains]
             except BaseException:
                 self.stop()
                 raise
+
+    def _chain(
+        self,
+        space: Space,
+        start: Floats,
+        tuning: Warmup | Tuning,
+        draws: int,
+        seed: int,
+        number: int,
+    ) -> Chain:
+        with self._running() as folder:
+            fit = self._program.sample(
+                self._data_file(space),
+                chains=1,
+                chain_ids=[number],
+                seed=seed,
+                inits={"leading": start[: space.n_leading], "trailing": start[space.n_leading :]},
+                iter_sampling=draws,
+                show_progress=False,
+                output_dir=folder,
+                sig_figs=_DIGITS,
+                **tuning.settings(),
+            )
+            table = fit.draws()[:, 0]
+            sampler = dict(zip(fit.column_names, table.T, strict=True))
+            if isinstance(tuning, Warmup):
+                metrics = fit.inv_metric
+                metric = np.ones(space.size) if metrics is None else metrics[0]
+                tuning = Tuning(float(sampler["stepsize__"][0]), metric)
+        return Chain(
+            _output(space, fit.column_names, table), int(sampler["divergent__"].sum()), tuning
+        )
 
     def _data_file(self, space: Space) -> str:
         if self._written is None or self._written[0] is not space:
@@ -258,7 +280,7 @@ class Session:
             )
         if killed := re.search(r"(?:retcodes=\[|return code )-(\d+)", message):
             name = signal.Signals(int(killed[1])).name
-            return f"The sampler crashed with {name}. Check that memory did not run out, and try again."
+            return f"The sampler crashed with {name}. Check that memory sufficed, and try again."
         detail = " ".join(message.split("Command and output files")[0].split())
         return f"The sampler failed: {detail[-500:]}"
 

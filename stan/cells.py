@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from posterity.arrays import Ints
 from posterity.stan.encoding import StanData, by_level, no_sparse_matrix, sparse_matrix
 from posterity.stan.events import NO_EVENTS, event_data
 from posterity.stan.problem import Problem, Term
@@ -17,6 +18,7 @@ NO_CELLS: StanData = {
     "n_gram_sums": 0,
     "n_gram_entries": 0,
     "gram_sums": no_sparse_matrix(),
+    "n_outcomes": 0,
     "n_tally": 0,
     **NO_EVENTS,
 }
@@ -25,6 +27,8 @@ NO_CELLS: StanData = {
 def cell_data(problem: Problem) -> StanData:
     response = problem.response
     offset = response.inputs.mean.offset
+    if _suits_glm(problem):
+        return _logistic_data(problem)
     data = {
         "n_cells": len(problem.y),
         "y": problem.y,
@@ -33,7 +37,7 @@ def cell_data(problem: Problem) -> StanData:
         "offsets": offset if offset.any() else [],
         "design": problem.columns.matrix,
         "spread_design": problem.spread_design,
-        **_effect_columns(problem),
+        **_effect_columns(problem, np.arange(len(problem.y))),
     }
     if problem.integrated:
         data |= _level_sums(problem, problem.integrated)
@@ -46,11 +50,38 @@ def cell_data(problem: Problem) -> StanData:
     return data
 
 
-def _effect_columns(problem: Problem) -> StanData:
+def _suits_glm(problem: Problem) -> bool:
+    """Whether Stan's own logistic regression is quicker, though it takes no weights."""
+    response = problem.response
+    return (
+        problem.shortcuts
+        and str(response.family) == "bernoulli(logit)"
+        and not response.formula.offsets
+        and problem.columns.matrix.size > 0
+        and 0 < problem.weights.sum() <= 2 * len(problem.y)
+    )
+
+
+def _logistic_data(problem: Problem) -> StanData:
+    cells = np.arange(len(problem.y)).repeat(problem.response.weights)
+    ones = np.ones(len(cells), dtype=np.int64)
+    return {
+        "n_cells": len(cells),
+        "y": problem.y[cells],
+        "weight": ones,
+        "trials": ones,
+        "design": problem.columns.matrix[cells],
+        "n_outcomes": len(cells),
+        "outcomes": problem.y[cells].astype(np.int64),
+        **_effect_columns(problem, cells),
+    }
+
+
+def _effect_columns(problem: Problem, cells: Ints) -> StanData:
     places, slope_of_column, slopes, first = [], [], [], 1
     for term in problem.sampled:
-        for column in term.matrix.values.T:
-            places.append(first + term.matrix.index)
+        for column in term.matrix.values[cells].T:
+            places.append(first + term.matrix.index[cells])
             first += term.levels
             if is_slope := (column != 1).any():
                 slopes.append(column)

@@ -44,11 +44,11 @@ def _places(problem: Problem) -> StanData:
         "n_specific": response.inputs.mean.specific.shape[1],
         "specific_at": at(layout.specific) + 1,
         "n_patterns": len(response.specific_patterns),
-        "specific_patterns": response.specific_patterns,
+        "patterns": response.specific_patterns,
         "n_spread": len(spread),
         "spread_at": at(spread) + 1,
-        "sigma_at": at(layout.sigma).sum() + 1,
-        "extra_at": at(layout.extra).sum() + 1,
+        "sigma_at": (at(layout.sigma) + 1).sum(),
+        "extra_at": (at(layout.extra) + 1).sum(),
     }
 
 
@@ -62,6 +62,7 @@ def _terms(problem: Problem) -> StanData:
         "term_levels": [term.levels for term in terms],
         "term_size": [term.size for term in terms],
         "term_span": np.array([span[[0, -1]] + 1 for span in spans]),
+        "sd_at": problem.sd_at + 1,
         "n_correlations": sum(len(term.layout.correlations) for term in terms),
         "n_effects": sum(len(term.layout.effects) for term in problem.sampled),
         "n_scores": len(integrated.layout.effects) if integrated else 0,

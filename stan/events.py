@@ -1,4 +1,4 @@
-"""Binomial and ordinal data, as the events whose probabilities functions/discrete.stan multiplies."""
+"""Binomial and ordinal data, as the events of functions/discrete.stan."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class _Events:
 
     cell: Ints
     step: Ints
-    weight: Floats
+    weight: Floats | Ints
 
 
 def event_data(response: Response) -> StanData:

@@ -1,4 +1,4 @@
-"""Where to start looking for the posterior: rough values and scales from the data and the priors."""
+"""Where to start looking for the posterior: rough values and scales from data and priors."""
 
 from dataclasses import dataclass
 
@@ -71,6 +71,9 @@ class _Guess:
             places = values.at(problem.response.layout.intercepts)
             centre[places], loadings[places, places] = _hazards(problem), _step_scales(problem)
             trailing[places] = len(places) > _MOST_LEADING_THRESHOLDS
+        sigma = self.working.scale if problem.response.layout.sigma else 1.0
+        resolution = self._log_sd_resolution()
+        centre[problem.sd_at] = (centre[problem.sd_at] - resolution).clip(min=0)
         effects = sum(len(term.layout.effects) for term in problem.sampled)
         return Space(
             centre=np.pad(centre, (0, effects)),
@@ -78,10 +81,32 @@ class _Guess:
             trailing_at=np.flatnonzero(np.pad(trailing, (0, effects), constant_values=True)),
             trailing_scales=np.pad(loadings.diagonal()[trailing], (0, effects), constant_values=1),
             conditioning=tuple(
-                Conditioning(term.grams(self.working.precision), np.zeros((term.levels, term.size)))
+                Conditioning(
+                    term.grams(sigma**2 * self.working.precision),
+                    np.zeros((term.levels, term.size)),
+                )
                 for term in problem.sampled
             ),
+            log_sd_resolution=resolution,
+            sigma=sigma,
         )
+
+    def _log_sd_resolution(self) -> Floats:
+        """Return the least value of each SD that the data or its prior could tell from 0."""
+        problem, places = self.problem, self.problem.sd_at
+        if not len(places):
+            return np.empty(0)
+        diagonals = (
+            t.grams(self.working.precision).diagonal(axis1=1, axis2=2) for t in problem.terms
+        )
+        # The information on a variance at 0 is half the sum of its levels' squared precisions.
+        information = np.concatenate(
+            [np.square(diagonal).sum(axis=0) / 2 for diagonal in diagonals]
+        )
+        by_data = information.clip(min=1e-100) ** -0.25
+        value = self.value.copy()
+        value[places] = np.minimum(by_data, 2 * self._prior_bulk(places, by_data)[1])
+        return problem.values.unconstrained(self._inside(value))[0][places]
 
     def _working(self, design: Floats, places: Ints) -> _Working:
         response, weights = self.problem.response, self.problem.weights
@@ -107,12 +132,10 @@ class _Guess:
         if not len(places):
             return
         root = np.sqrt(precision)[:, None]
-        data = np.linalg.qr(root * np.column_stack([design, y]), mode="r")
+        data = _triangle(root * np.column_stack([design, y]))
         reach = np.linalg.norm(data[:, :-1], axis=0)
         median, spread = self._prior_bulk(places, 1e6 / np.where(reach > 0, reach, 1e6))
-        both = np.linalg.qr(
-            np.vstack([data, np.column_stack([np.diag(1 / spread), median / spread])]), mode="r"
-        )
+        both = _triangle(np.vstack([data, np.column_stack([np.diag(1 / spread), median / spread])]))
         inverse = np.linalg.inv(both[: len(places), :-1])
         estimate = inverse @ both[: len(places), -1]
         self.conflict = max(self.conflict, np.abs((estimate - median) / spread).max())
@@ -173,6 +196,11 @@ def _linear_design(problem: Problem) -> tuple[Floats, Ints]:
     return np.add.reduceat(columns.matrix, first, axis=1) / widths, places
 
 
+def _triangle(matrix: Floats) -> Floats:
+    """Return the R of a QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def _magnitudes(columns: Floats, weights: Floats) -> Floats:
     squares = weights @ np.square(columns) / weights.sum()
     return np.sqrt(np.where(squares > 0, squares, 1))
@@ -182,8 +210,8 @@ def _category_counts(problem: Problem) -> tuple[Floats, Floats]:
     """Return the observations in each category but the last, and those above it, with a prior's."""
     response = problem.response
     counts = np.bincount(response.y.astype(int), problem.weights, len(response.categories))
-    counts = counts + (response.concentration or 1.0)
-    return counts[:-1], counts[:0:-1].cumsum()[::-1]
+    padded = counts.astype(float) + (response.concentration or 1.0)
+    return padded[:-1], padded[:0:-1].cumsum()[::-1]
 
 
 def _hazards(problem: Problem) -> Floats:

@@ -89,6 +89,11 @@ class Problem:
         return self.terms[:-1] if self.integrated else self.terms
 
     @property
+    def sd_at(self) -> Ints:
+        """The places in `value` of the terms' SDs."""
+        return self.values.at(tuple(slot for term in self.terms for slot in term.layout.sds))
+
+    @property
     def sufficient(self) -> bool:
         """Whether cross-products can stand in for the cells."""
         layout = self.response.layout

@@ -1,4 +1,4 @@
-"""The Stan program's output as named draws, with integrated effects drawn from their conditional."""
+"""The Stan program's output as named draws, with the integrated effects recovered."""
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def _conditional(
 
 
 def _cholesky(matrices: Floats) -> Floats:
-    """Factor I + each (size, size, levels, S) matrix, in place. LAPACK is slow on so many tiny ones."""
+    """Factor I + each (size, size, levels, S) matrix in place, as LAPACK is slow on tiny ones."""
     for i in range(len(matrices)):
         for j in range(i + 1):
             left = matrices[i, j] - (matrices[i, :j] * matrices[j, :j]).sum(axis=0)

@@ -33,10 +33,10 @@ data {
   int n_specific;
   array[n_thresholds * n_specific] int specific_at;
   int n_patterns;
-  matrix[n_patterns, n_specific] specific_patterns;
+  matrix[n_patterns, n_specific] patterns;
   int n_spread;  // coefficients of log sigma or log disc
   array[n_spread] int spread_at;
-  int sigma_at;
+  int sigma_at;  // or 0
   int extra_at;  // nu, shape or ndt
 
   // Group terms. The last may be integrated out; the others' effects are sampled.
@@ -45,6 +45,8 @@ data {
   array[n_terms] int term_levels;
   array[n_terms] int term_size;
   array[n_terms, 2] int term_span;  // its SDs, then its partial correlations
+  array[sum(term_size)] int sd_at;
+  vector[sum(term_size)] log_sd_resolution;
   int n_correlations;
   int n_effects;
   int n_gram;
@@ -58,8 +60,9 @@ data {
   int n_trailing;
   vector[n_values + n_effects] centre;
   matrix[n_values + n_effects, n_leading] loadings;
-  array[n_trailing] int trailing_at;
-  vector[n_trailing] trailing_scales;
+  array[n_trailing - n_effects] int trailing_at;  // those of `value`; the effects come after them
+  vector[n_trailing - n_effects] trailing_scales;
+  real sigma_at_centre;
 
   real n_observations;
   real log_jacobian;  // of a response that arrives as its log
@@ -72,10 +75,10 @@ data {
   vector[n_rotated] rotated_response;
   real residual_squares;
   int n_products;
-  vector[n_products] products_at_zero;
-  matrix[n_products, n_rotated] products_by_rotated;
+  matrix[n_products, 1 + n_rotated] products_by_rotated;
   int n_product_entries;
-  tuple(vector[n_product_entries], array[n_product_entries] int, array[n_products + 1] int) products_by_effects;
+  tuple(vector[n_product_entries], array[n_product_entries] int,
+        array[n_products + 1] int) products_by_effects;
   int n_level_gram;
   vector[n_level_gram] level_grams;
 
@@ -90,12 +93,13 @@ data {
   matrix[n_cells, n_spread] spread_design;
   int n_effect_columns;
   array[n_effect_columns, n_cells] int effect_of_cell;
-  array[n_effect_columns] int slope_of_column;  // its place in `slopes`, or 0 for an intercept
+  array[n_effect_columns] int slope_of_column;
   int n_slopes;
   array[n_slopes] vector[n_cells] slopes;
   // Sums over each integrated level's cells, which give its scores and its gram.
   int n_score_entries;
-  tuple(vector[n_score_entries], array[n_score_entries] int, array[n_cells ? n_scores + 1 : 1] int) score_sums;
+  tuple(vector[n_score_entries], array[n_score_entries] int,
+        array[n_cells ? n_scores + 1 : 1] int) score_sums;
   int n_gram_sums;
   int n_gram_entries;
   tuple(vector[n_gram_entries], array[n_gram_entries] int, array[n_gram_sums + 1] int) gram_sums;
@@ -108,14 +112,19 @@ data {
   int n_below;
   int n_above;
   vector[n_events] event_weight;
+  int n_outcomes;  // in place of events, for a logistic regression whose cells each have weight 1
+  array[n_outcomes] int outcomes;
   int n_tally;
   matrix[n_tally, 2] tally;
 }
 transformed data {
-  int n_integrated_levels = rows(level_copies);
-  int integrated_size = n_terms > n_sampled_terms ? term_size[n_terms] : 0;
-  matrix[n_level_gram ? n_integrated_levels : 0, integrated_size * integrated_size] level_gram
-    = to_matrix(level_grams, n_level_gram ? n_integrated_levels : 0, integrated_size * integrated_size);
+  // The integrated term has n_levels levels, with n_each effects each.
+  int n_levels = rows(level_copies);
+  int n_each = n_levels ? term_size[n_terms] : 0;
+  int n_fixed_grams = n_level_gram ? n_levels : 0;
+  matrix[n_fixed_grams, n_each * n_each] level_gram
+    = to_matrix(level_grams, n_fixed_grams, n_each * n_each);
+  matrix[n_values + n_effects, 1 + n_leading] affine = append_col(centre, loadings);
   real constant = log_jacobian + count_constant(family, y, trials, weight);
 }
 parameters {
@@ -127,9 +136,11 @@ transformed parameters {
   vector[sum(simplex_sizes)] simplexes;
   vector[n_effects] effects;
   {
-    vector[n_values + n_effects] free = centre;
-    if (n_leading) free += loadings * leading;
-    if (n_trailing) free[trailing_at] = free[trailing_at] + trailing_scales .* trailing;
+    vector[n_values + n_effects] moved = affine * append_row(1, leading);
+    vector[n_values] free = head(moved, n_values);
+    if (size(trailing_at)) {
+      free[trailing_at] = free[trailing_at] + trailing_scales .* head(trailing, size(trailing_at));
+    }
 
     if (concentration > 0) {
       // The prior is on the hazards themselves, where no small category can underflow.
@@ -138,56 +149,73 @@ transformed parameters {
     } else if (family == FAMILY_CUMULATIVE()) {
       free[thresholds_at] = ordered_thresholds_jacobian(free[thresholds_at]);
     }
-    value = into_range_jacobian(head(free, n_values), lowest, highest);
+    for (i in 1:size(sd_at)) {
+      free[sd_at[i]] = log_sd_resolution[i] + relative_log_sd_jacobian(free[sd_at[i]]);
+    }
+    value = into_range_jacobian(free, lowest, highest);
     if (n_patterns) {
       value[specific_at] = to_vector(uncrossed_jacobian(
-        to_matrix(value[specific_at], n_thresholds, n_specific), value[thresholds_at], specific_patterns));
+        to_matrix(value[specific_at], n_thresholds, n_specific), value[thresholds_at], patterns));
     }
-    simplexes = broken_sticks(value[breaks_at], simplex_sizes);
+    if (n_simplexes) simplexes = broken_sticks(value[breaks_at], simplex_sizes);
 
-    int effects_done = 0;
-    int grams_done = 0;
-    for (t in 1:n_sampled_terms) {
-      int n = term_levels[t];
-      int q = term_size[t];
-      effects[(effects_done + 1):(effects_done + n * q)] = group_effects_jacobian(
-        segment(free, n_values + effects_done + 1, n * q),
-        to_matrix(segment(effect_grams, grams_done + 1, n * q * q), n, q * q),
-        to_matrix(segment(effect_scores, effects_done + 1, n * q), n, q),
-        covariance_root(value, term_span[t], q));
-      effects_done += n * q;
-      grams_done += n * q * q;
+    if (n_effects) {
+      real sigma = sigma_at ? value[sigma_at] : 1.0;
+      // An effect's deviation is in units that grow with sigma.
+      vector[n_effects] deviations = tail(moved, n_effects);
+      if (sigma_at) deviations *= sigma_at_centre / sigma;
+      deviations += tail(trailing, n_effects);
+      int effects_done = 0;
+      int grams_done = 0;
+      for (t in 1:n_sampled_terms) {
+        int n = term_levels[t];
+        int q = term_size[t];
+        effects[(effects_done + 1):(effects_done + n * q)] = group_effects_jacobian(
+          segment(deviations, effects_done + 1, n * q),
+          to_matrix(segment(effect_grams, grams_done + 1, n * q * q), n, q * q),
+          to_matrix(segment(effect_scores, effects_done + 1, n * q), n, q),
+          covariance_root(value, term_span[t], q), sigma);
+        effects_done += n * q;
+        grams_done += n * q * q;
+      }
     }
   }
 }
 model {
-  vector[n_columns] b = column_coefficients(value[column_at], simplexes, column_steps);
+  vector[n_columns] b = value[column_at];
+  if (n_simplexes) b = column_coefficients(b, simplexes, column_steps);
   target += constant;
   for (i in 1:n_values) target += log_prior(prior[i], value[i], prior_arguments[i]);
 
   if (n_cells == 0) {
     real sigma = value[sigma_at];
     vector[n_rotated] rotated;
-    vector[n_products] products = products_at_zero;
     if (n_rotated) rotated = rotation * b - rotated_response;
-    if (n_rotated && n_products) products += products_by_rotated * rotated;
-    if (n_effects) products += sparse_times(products_by_effects, effects);
-    real squares = residual_squares + dot_self(rotated) + dot_product(effects, head(products, n_effects));
-    target += normal_log_likelihood(squares / square(sigma), n_observations * log(sigma), n_observations);
+    real squares = residual_squares + dot_self(rotated);
+    vector[n_products] products;
+    if (n_products) products = products_by_rotated * append_row(1, rotated);
+    if (n_effects) {
+      products += sparse_times(products_by_effects, effects);
+      squares += dot_product(effects, head(products, n_effects));
+    }
+    real log_sigmas = n_observations * log(sigma);
+    target += normal_log_likelihood(squares / square(sigma), log_sigmas, n_observations);
     if (n_scores) {
       target += integrated_log_likelihood(
-        level_gram, to_matrix(tail(products, n_scores) / sigma, n_integrated_levels, integrated_size),
-        covariance_root(value, term_span[n_terms], integrated_size) / sigma, level_copies);
+        level_gram, to_matrix(tail(products, n_scores) / sigma, n_levels, n_each),
+        covariance_root(value, term_span[n_terms], n_each) / sigma, level_copies);
     }
+  } else if (n_outcomes && n_effects) {
+    vector[n_cells] shift = cell_effects(effects, effect_of_cell, slope_of_column, slopes);
+    target += bernoulli_logit_glm_lpmf(outcomes | design, shift, b);
+  } else if (n_outcomes) {
+    target += bernoulli_logit_glm_lpmf(outcomes | design, 0.0, b);
   } else {
     vector[n_cells] eta;
     if (n_columns) eta = design * b;
     else eta = zeros_vector(n_cells);
     if (has_offset) eta += offsets;
-    for (j in 1:n_effect_columns) {
-      if (slope_of_column[j]) eta += slopes[slope_of_column[j]] .* effects[effect_of_cell[j]];
-      else eta += effects[effect_of_cell[j]];
-    }
+    if (n_effects) eta += cell_effects(effects, effect_of_cell, slope_of_column, slopes);
     vector[n_spread ? n_cells : 0] log_spread;
     if (n_spread) log_spread = spread_design * value[spread_at];
 
@@ -200,7 +228,8 @@ model {
     } else if (n_thresholds) {
       vector[n_points] x = value[thresholds_at][point_step] - eta[point_cell];
       for (j in 1:n_specific) {
-        x -= point_specific[j] .* value[segment(specific_at, (j - 1) * n_thresholds + 1, n_thresholds)][point_step];
+        array[n_thresholds] int at = segment(specific_at, (j - 1) * n_thresholds + 1, n_thresholds);
+        x -= point_specific[j] .* value[at][point_step];
       }
       if (n_spread) x .*= exp(log_spread)[point_cell];
       if (family == FAMILY_CRATIO() || family == FAMILY_ACAT()) x = -x;
@@ -227,18 +256,20 @@ model {
       if (family == FAMILY_STUDENT()) {
         target += student_log_likelihood(standardised, log_sigmas, value[extra_at], weight);
       } else {
-        target += normal_log_likelihood(dot_product(weight, square(standardised)), log_sigmas, n_observations);
+        real squares = dot_product(weight, square(standardised));
+        target += normal_log_likelihood(squares, log_sigmas, n_observations);
       }
       if (n_scores) {
         vector[n_scores] scores = sparse_times(score_sums, standardised .* inverse_sigma);
-        matrix[n_integrated_levels, integrated_size] score = to_matrix(scores, n_integrated_levels, integrated_size);
-        matrix[integrated_size, integrated_size] root = covariance_root(value, term_span[n_terms], integrated_size);
+        matrix[n_levels, n_each] score = to_matrix(scores, n_levels, n_each);
+        matrix[n_each, n_each] root = covariance_root(value, term_span[n_terms], n_each);
         if (n_spread) {
+          vector[n_gram_sums] grams = sparse_times(gram_sums, square(inverse_sigma));
           target += integrated_log_likelihood(
-            to_matrix(sparse_times(gram_sums, square(inverse_sigma)), n_integrated_levels, integrated_size * integrated_size),
-            score, root, level_copies);
+            to_matrix(grams, n_levels, n_each * n_each), score, root, level_copies);
         } else {
-          target += integrated_log_likelihood(level_gram, score * value[sigma_at], root / value[sigma_at], level_copies);
+          target += integrated_log_likelihood(
+            level_gram, score * value[sigma_at], root / value[sigma_at], level_copies);
         }
       }
     }
@@ -251,7 +282,8 @@ generated quantities {
     for (t in 1:n_terms) {
       int first = term_span[t, 1] + term_size[t];
       int n = term_span[t, 2] - first + 1;
-      if (n) correlations[(done + 1):(done + n)] = correlations_from(segment(value, first, n), term_size[t]);
+      if (n == 0) continue;
+      correlations[(done + 1):(done + n)] = correlations_from(segment(value, first, n), term_size[t]);
       done += n;
     }
   }

@@ -11,7 +11,10 @@ from posterity.stan.encoding import StanData, by_level
 
 @dataclass(frozen=True, eq=False)
 class Conditioning:
-    """A quadratic in each level's effects, from which a sampled term's effects are measured."""
+    """A quadratic in each level's effects, from which a sampled term's effects are measured.
+
+    Where the model has one sigma, this is the quadratic at a sigma of 1.
+    """
 
     grams: Floats  # (levels, size, size)
     scores: Floats  # (levels, size)
@@ -21,8 +24,8 @@ class Conditioning:
 class Space:
     """A point has a few leading coordinates, which move every parameter, and then trailing ones.
 
-    Each trailing coordinate moves one group effect or one of many thresholds, so the map stays cheap
-    however many there are. Any space gives the same posterior; a good one makes it round.
+    Each trailing coordinate moves one group effect or one of many thresholds, so the map stays
+    cheap however many there are. Any space gives the same posterior; a good one makes it round.
     """
 
     centre: Floats
@@ -30,6 +33,8 @@ class Space:
     trailing_at: Ints
     trailing_scales: Floats
     conditioning: tuple[Conditioning, ...]
+    log_sd_resolution: Floats  # see relative_log_sd_jacobian, in functions/groups.stan
+    sigma: float = 1.0  # at the centre, where the model has one sigma
     across: Floats | None = None  # in a slice, the move that would raise its weighted sum by 1
 
     @property
@@ -63,7 +68,7 @@ class Space:
         )
 
     def leading_point(self, parameters: Floats) -> Floats:
-        """Return the point whose leading coordinates give their own `parameters`; the rest are 0."""
+        """Return the point, with trailing coordinates of 0, that is nearest to `parameters`."""
         own = self._leading_at
         leading = np.linalg.solve(self.loadings[own], (parameters - self.centre)[own])
         return np.pad(leading, (0, len(self.trailing_at)))
@@ -82,13 +87,16 @@ class Space:
 
     def to_stan(self) -> StanData:
         grams = np.concatenate([[], *(by_level(term.grams) for term in self.conditioning)])
+        thresholds = len(self.trailing_at) - sum(term.scores.size for term in self.conditioning)
         return {
             "n_leading": self.n_leading,
             "n_trailing": len(self.trailing_at),
             "centre": self.centre,
             "loadings": self.loadings,
-            "trailing_at": self.trailing_at + 1,
-            "trailing_scales": self.trailing_scales,
+            "trailing_at": self.trailing_at[:thresholds] + 1,
+            "trailing_scales": self.trailing_scales[:thresholds],
+            "sigma_at_centre": self.sigma,
+            "log_sd_resolution": self.log_sd_resolution,
             "n_gram": len(grams),
             "effect_grams": grams,
             "effect_scores": np.concatenate(

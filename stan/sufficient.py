@@ -72,8 +72,7 @@ def _with_one_term(problem: Problem, term: Term, linear: Floats) -> StanData:
 def _products(dense: Floats, by_effects: sparse.csr_array, grams: Floats) -> StanData:
     return {
         "n_products": len(dense),
-        "products_at_zero": dense[:, 0],
-        "products_by_rotated": dense[:, 1:],
+        "products_by_rotated": dense,
         "n_product_entries": by_effects.nnz,
         "products_by_effects": sparse_matrix(by_effects),
         "n_level_gram": grams.size,

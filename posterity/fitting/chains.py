@@ -9,9 +9,13 @@ from posterity.arrays import Floats
 from posterity.fitting.geometry import Geometry, fitted_to
 from posterity.stan.adapter import Chain, Output, Session, Warmup
 
-ACCEPTANCES = (0.85, 0.95, 0.99, 0.998)
-
-_WARMUP = 150
+# The first try trusts the space to be round, and tunes only the step size.
+_WARMUPS = (
+    Warmup(80, 0.8, learn_scales=False),
+    Warmup(200, 0.93, learn_scales=True),
+    Warmup(350, 0.99, learn_scales=True),
+    Warmup(500, 0.998, learn_scales=True),
+)
 _START_SPREAD = 1.5  # in posterior SDs: R-hat needs starts that differ
 
 
@@ -27,10 +31,18 @@ class Chains:
         seed: Sequence[int],
     ) -> None:
         self.session, self.space, self.count = session, geometry.space, count
-        self.warmup = Warmup(warmup or _WARMUP, ACCEPTANCES[0])
+        self.restarts = 0
+        self._first_warmup = warmup
         self._rivals = geometry.rivals
         self._rng = np.random.default_rng(seed)
         self._stretches: list[list[Chain]] = []
+
+    @property
+    def warmup(self) -> Warmup:
+        """A stated length holds for the first try, and is the least for a later one."""
+        usual, stated = _WARMUPS[self.restarts], self._first_warmup or 0
+        iterations = max(usual.iterations, stated) if self.restarts else stated or usual.iterations
+        return replace(usual, iterations=iterations)
 
     @property
     def draws(self) -> int:
@@ -43,7 +55,7 @@ class Chains:
 
     @property
     def can_take_smaller_steps(self) -> bool:
-        return self.warmup.acceptance < ACCEPTANCES[-1]
+        return self.restarts + 1 < len(_WARMUPS)
 
     def output(self) -> Output:
         """Return all draws, one chain after another."""
@@ -65,11 +77,8 @@ class Chains:
         )
 
     def restart(self, draws: int) -> None:
-        """Start again with smaller steps and a longer warm-up, in a space shaped by the old draws."""
-        acceptance = ACCEPTANCES[ACCEPTANCES.index(self.warmup.acceptance) + 1]
-        self.warmup = replace(
-            self.warmup, iterations=self.warmup.iterations * 3 // 2, acceptance=acceptance
-        )
+        """Start again with smaller steps, in a space shaped by the old draws."""
+        self.restarts += 1
         if not self._rivals:
             self.space = fitted_to(self.space, self.output().points)
         self.start(draws)

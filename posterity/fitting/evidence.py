@@ -9,7 +9,7 @@ from posterity.model.parameters import COEFFICIENT_KINDS
 
 @dataclass(frozen=True)
 class Estimate:
-    """The log of a quantity, and the standard error of that log. An infinite error means unknown."""
+    """The log of a quantity, and its standard error. An infinite error means unknown."""
 
     value: float
     error: float

@@ -1,12 +1,12 @@
 """Finds a space in which the posterior is nearly round, so that a short warm-up is enough."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from posterity.arrays import Floats
 from posterity.stan.adapter import Session
-from posterity.stan.conditioning import conditioning_at
+from posterity.stan.conditioning import conditioned
 from posterity.stan.guesses import starting_spaces
 from posterity.stan.problem import Problem
 from posterity.stan.space import Space
@@ -34,9 +34,9 @@ def find_geometry(problem: Problem, session: Session) -> Geometry:
 
 
 def rounded(session: Session, space: Space) -> tuple[Space, float]:
-    """Return the space whose leading coordinates are standard normal by the curvature at its centre.
+    """Return the space that is round by the curvature at its centre, and its greatest stretch.
 
-    The trailing ones follow them, as their conditional mode does. Also returns the greatest stretch.
+    The trailing coordinates follow the leading ones, as their conditional mode does.
     """
     leading = space.n_leading
     if not leading:
@@ -85,13 +85,7 @@ def _climb(problem: Problem, session: Session, space: Space) -> tuple[Space, flo
     mode = session.maximise(space)
     space = space.centred_on(mode.points[0])
     if problem.sampled:
-        # Measured from the new conditioning, the effects' mode is at 0.
-        top_level = np.arange(len(space.centre)) < len(problem.values)
-        space = replace(
-            space,
-            centre=space.centre * top_level,
-            conditioning=conditioning_at(problem, mode.derived),
-        )
+        space = conditioned(problem, space, mode.derived)
     return space, float(mode.log_density[0])
 
 

@@ -33,7 +33,7 @@ class PointNull:
 
     def distance(self, centred: Draws) -> Floats:
         terms = centred.columns([parameter.name for parameter in self.weights])
-        return terms @ np.array(list(self.weights.values())) - self.total
+        return np.subtract(terms @ np.array(list(self.weights.values())), self.total)
 
     def log_prior_density(self, rng: np.random.Generator) -> Estimate:
         """Exact for one coefficient or for normal priors, and else from the conditional density."""

@@ -36,14 +36,12 @@ class Posterior:
 
     def to_parts(self) -> tuple[pd.DataFrame, Document]:
         """Return a table and a JSON document to store."""
-        parts = {
-            "record": self.record,
-            "convergence": self.convergence,
-            "diagnostics": self.diagnostics,
+        document = {
+            "record": asdict(self.record),
+            "convergence": asdict(self.convergence),
+            "diagnostics": asdict(self.diagnostics),
         }
-        return self.draws.to_frame(), json_safe(
-            {name: asdict(part) for name, part in parts.items()}
-        )
+        return self.draws.to_frame(), json_safe(document)
 
     @classmethod
     def from_parts(cls, frame: pd.DataFrame, document: Document) -> "Posterior":

@@ -66,7 +66,7 @@ def _from_draws(model: Model, draws: Draws, null: PointNull, distance: Floats) -
     )
     for response in model.responses:
         slid = response.uncentred(slid)
-    # A reference with light tails, inside the range of the draws, keeps the weights' variance finite.
+    # A reference inside the range of the draws keeps the weights' variance finite.
     low, high = (np.quantile(distance, [0.01, 0.99]) - mean) / sd
     logs = (
         stats.truncnorm.logpdf(distance, low, high, mean, sd)

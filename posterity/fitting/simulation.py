@@ -167,7 +167,7 @@ def _draw(process: Process, point: Draws, frame: pd.DataFrame, rng: np.random.Ge
     for _, distribution in process.chunks(point, inputs, effects, max(1, len(process.categories))):
         if isinstance(distribution, Ordinal) and distribution.crossings().any():
             raise InputError(
-                "parameters: The `cs()` values cross the thresholds in some rows. Make them more alike."
+                "parameters: The `cs()` values cross some thresholds. Make them more alike."
             )
         values.append(distribution.draw(rng)[0])
     return np.concatenate(values)

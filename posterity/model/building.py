@@ -43,12 +43,11 @@ def build_model(spec: ModelSpec, table: Table, factors: Mapping[str, FactorSpec]
 
 def check_processes(processes: Sequence[Process], spec: ModelSpec) -> None:
     """Refuse contrasts that nothing uses, and two parameters with one name."""
-    coded = [name for process in processes for name in process.codings]
+    coded = [name for process in processes for name in process.levels]
     for name in spec.contrasts:
         if name not in coded:
             raise InputError(
-                f"contrasts.{name}: No term of the model codes a factor `{name}` by contrasts. "
-                f"{suggestion(name, coded)}"
+                f"contrasts.{name}: The model has no factor `{name}`. {suggestion(name, coded)}"
             )
     counts = Counter(name for process in processes for name in names(process.layout.slots))
     for name in (name for name, count in counts.items() if count > 1):

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from posterity.design.design import Design, GroupDesign, MonotonicColumn
+from posterity.design.columns import MonotonicColumn
+from posterity.design.design import Design
+from posterity.design.groups import GroupDesign
 from posterity.model.families import Family
 
 _EXTRA_MEANINGS = {
@@ -17,7 +19,7 @@ _EXTRA_MEANINGS = {
 
 @dataclass(frozen=True)
 class Slot:
-    """A summarised parameter. `keys` are the names that give it a prior, the most specific first."""
+    """A summarised parameter. `keys` are the names for its prior, the most specific first."""
 
     name: str
     kind: str

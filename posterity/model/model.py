@@ -88,7 +88,7 @@ class Model:
             digest.update(repr((str(response.family), priors, effects)).encode())
             for array in _arrays(response):
                 digest.update(repr(array.shape).encode())
-                digest.update(np.ascontiguousarray(array, dtype=float))
+                digest.update(array.astype(float).tobytes())
         return digest.hexdigest()
 
 

@@ -100,7 +100,7 @@ class _Column:
             len(self.levels) or self.values.nunique(), f"`{self.variable.name}`"
         )
         if self.levels:
-            return Outcome(self.values.cat.codes.to_numpy(float), self.levels)
+            return Outcome(np.asarray(self.values.cat.codes, dtype=float), self.levels)
         distinct, index = np.unique(self.values.to_numpy(float), return_inverse=True)
         return Outcome(index.astype(float), tuple(map(label, distinct.tolist())))
 

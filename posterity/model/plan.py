@@ -44,11 +44,12 @@ class Plan:
         data, ordinal = (rows.cells, rows.weights, factors, contrasts), self.family.ordinal
         with located("formula"):
             design = learn_design(self.formula, *data)
-        with located("disc" if ordinal else "sigma"):
-            spread = self.spread_formula and learn_design(self.spread_formula, *data, ordinal)
-        trials = self.formula.trials and learn_numeric(
-            self.formula.trials, rows.cells, rows.weights
-        )
+        spread = trials = None
+        if self.spread_formula:
+            with located("disc" if ordinal else "sigma"):
+                spread = learn_design(self.spread_formula, *data, implicit_intercept=ordinal)
+        if self.formula.trials:
+            trials = learn_numeric(self.formula.trials, rows.cells, rows.weights)
         layout = lay_out(self.family, design, spread, categories, self.tag)
         return Process(
             self.response.name,
@@ -131,7 +132,7 @@ def _check_suits_family(formula: Formula, response: Variable, family: Family) ->
         )
     if family.ordinal and not formula.intercept:
         raise InputError(
-            f"An ordinal model's thresholds are its intercept, so `{formula.text}` cannot remove it. "
+            f"Thresholds take the intercept's place, so `{formula.text}` cannot remove it. "
             "Take out the `0 +` or `- 1`."
         )
     for term in formula.terms:

@@ -93,7 +93,8 @@ class Prior:
 
     def quantile(self, shares: Floats) -> Floats:
         first, last = self._survival_at_ends()
-        return self._scipy("isf", first + (last - first) * shares).clip(self.lowest, self.highest)
+        quantiles = self._scipy("isf", first + (last - first) * shares)
+        return np.clip(quantiles, self.lowest, self.highest, out=quantiles)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return self.quantile(rng.random(count))

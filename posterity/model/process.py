@@ -196,7 +196,7 @@ class _Predictor:
 
 def _heights(simplex: Floats) -> Floats:
     """Return D times the running sum of D weights, as (levels, S)."""
-    return simplex.shape[1] * np.cumulative_sum(simplex.T, axis=0, include_initial=True)
+    return np.cumulative_sum(simplex.shape[1] * simplex.T, axis=0, include_initial=True)
 
 
 def _add_effects(eta: Floats, effects: Floats, matrix: GroupMatrix, rows: slice) -> None:

@@ -62,7 +62,8 @@ real negbinomial_log_likelihood(data vector y, vector eta, real shape, data vect
                                 data matrix tally) {
   vector[rows(y)] log_odds = eta - log(shape);
   vector[rows(y)] log_total = log1p_exp(log_odds);
-  real total = dot_product(weight .* y, log_odds - log_total) - shape * dot_product(weight, log_total);
+  real total = dot_product(weight .* y, log_odds) - dot_product(weight .* y, log_total)
+               - shape * dot_product(weight, log_total);
   for (i in 1:rows(tally)) total -= tally[i, 2] * (log(tally[i, 1]) + lbeta(tally[i, 1], shape));
   return total;
 }

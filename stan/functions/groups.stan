@@ -84,12 +84,14 @@ real integrated_log_likelihood(matrix gram, matrix score, matrix root, data vect
  * good ones leave no funnel, whether levels have few observations or many.
  *
  * @param deviation The first effect's for every level, then the second's; the result is alike
+ * @param sigma The quadratic is divided by its square
  */
-vector group_effects_jacobian(vector deviation, data matrix gram, data matrix score, matrix root) {
+vector group_effects_jacobian(vector deviation, data matrix gram, data matrix score, matrix root,
+                              real sigma) {
   int q = rows(root);
   int n = rows(gram);
-  array[q, q] vector[n] L = precision_roots(gram, root);
-  array[q] vector[n] v = whitened_scores(L, score, root);
+  array[q, q] vector[n] L = precision_roots(gram, root / sigma);
+  array[q] vector[n] v = whitened_scores(L, score, root / square(sigma));
   vector[n * q] effects;
   for (i in reverse(linspaced_int_array(q, 1, q))) {
     vector[n] left = v[i] + segment(deviation, (i - 1) * n + 1, n);
@@ -109,4 +111,14 @@ vector group_effects_jacobian(vector deviation, data matrix gram, data matrix sc
 matrix covariance_root(vector value, array[] int span, int q) {
   return diag_pre_multiply(segment(value, span[1], q),
                            correlation_root(value[(span[1] + q):span[2]], q));
+}
+
+/**
+ * A log SD, relative to the least SD that the data could tell from 0, adding the log Jacobian.
+ * Below that SD the posterior of the log has a long, slow tail. This map gives it a normal one.
+ */
+real relative_log_sd_jacobian(real x) {
+  real below = log1p_exp(-x);
+  jacobian += log1p(2 * below * inv_logit(-x));
+  return x - square(below);
 }

@@ -30,6 +30,24 @@ vector column_coefficients(vector owners, vector simplexes, array[,] int steps) 
   return coefficients;
 }
 
+/**
+ * The sum of each cell's group effects.
+ *
+ * @param places For each column with group effects, the place of each cell's effect
+ * @param slope_of_column Each column's place in `slopes`, or 0 for an intercept
+ */
+vector cell_effects(vector effects, array[,] int places, array[] int slope_of_column,
+                    data array[] vector slopes) {
+  vector[size(places[1])] total;
+  for (j in 1:size(places)) {
+    vector[rows(total)] column = effects[places[j]];
+    if (slope_of_column[j]) column .*= slopes[slope_of_column[j]];
+    if (j == 1) total = column;
+    else total += column;
+  }
+  return total;
+}
+
 /** A sparse matrix, as values, columns and row starts, times a vector. */
 vector sparse_times(data tuple(vector, array[] int, array[] int) a, vector x) {
   int n = size(a.3) - 1;

@@ -20,7 +20,8 @@ vector dirichlet_thresholds(int link, vector hazards) {
 real dirichlet_hazards_lpdf(vector hazards, data real concentration) {
   int n = rows(hazards);
   vector[n] log_passed = log1m_inv_logit(hazards);
-  return concentration * (sum(hazards) + dot_product(reverse(linspaced_vector(n, 2, n + 1)), log_passed))
+  vector[n] categories_left = reverse(linspaced_vector(n, 2, n + 1));
+  return concentration * (sum(hazards) + dot_product(categories_left, log_passed))
          + lgamma((n + 1) * concentration) - (n + 1) * lgamma(concentration);
 }
 
