@@ -29,11 +29,11 @@ def contrasts(rng: Generator) -> pd.DataFrame:
 
 def slopes(rng: Generator) -> pd.DataFrame:
     """Coaching raises practice, which raises the score the more the higher the motivation."""
-    count = 160
+    count = 200
     coached = np.arange(count) % 2
     motivation = rng.normal(0, 1, count)
     practice = rng.lognormal(1.2 + 0.35 * coached, 0.4)
-    score = 50 + coached + practice * (1.0 + 0.8 * motivation) + rng.normal(0, 5, count)
+    score = 50 + coached + practice * (1.0 + 0.8 * motivation) + rng.normal(0, 3, count)
     return pd.DataFrame(
         {
             "group": np.where(coached, "coached", "control"),
@@ -85,7 +85,7 @@ def trial(rng: Generator) -> pd.DataFrame:
     outcomes = ["recovered", "mild", "moderate", "severe", "died"]
     thresholds = np.array([-1.2, -0.2, 0.8, 2.0])
     benefit = np.array([0.9, 0.9, 0.8, 0.0])
-    count = 600
+    count = 1_000
     treated = np.arange(count) % 2
     older = rng.random(count) < 0.4
     latent = 0.6 * older + rng.logistic(size=count)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.console import Console, RenderableType
 
-from posterity.cli.terminal import grid_table, indented, styled
+from posterity.cli.terminal import grid_table, print_block, styled
 from posterity.posterior.documents import Document
 from posterity.report import data_grids
 from posterity.report.grid import Field, grid_of
@@ -20,7 +20,7 @@ def print_check(document: Document, console: Console) -> None:
     for heading, blocks in sections.items():
         console.print(styled(heading, "bold cyan"))
         for block in blocks:
-            console.print(indented(block))
+            print_block(console, block, indent=2)
             console.print()
     console.print(styled("No mistakes found. Nothing was fitted.", "green"))
 
@@ -39,7 +39,7 @@ def _model(model: Document) -> Iterator[RenderableType]:
             ("Hypothesis matrix", "hypothesis_matrix"),
         ):
             if coding[key]:
-                yield indented(grid_table(data_grids.matrix_grid(title, coding[key])))
+                yield grid_table(data_grids.matrix_grid(title, coding[key]))
     parameters, note = data_grids.listed_parameters(model)
     yield grid_table(
         grid_of(

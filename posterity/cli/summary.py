@@ -1,10 +1,11 @@
 """A run's short summary, for `run` and `show`."""
 
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from posterity.cli.terminal import indented, styled
+from posterity.cli.terminal import print_block, styled
 from posterity.plots.notation import interval_name
 from posterity.posterior.documents import Document
 from posterity.report.findings import Topic, cautions, findings, look_sentence, models_left_out
@@ -39,9 +40,11 @@ def _print_topic(console: Console, topic: Topic, title: str, colour: str) -> Non
         text = styled(finding.text)
         if finding.label:
             text = Text.assemble(styled(f"{finding.label}: ", "bold"), text)
+        elif finding.detail:
+            text += styled(f" {finding.detail}", "dim")
         if finding.flag:
             text += styled(f" ({finding.flag})", "yellow")
         bullets.add_row("-", text)
         for item in finding.items:
-            bullets.add_row("", indented(styled(item)))
-    console.print(bullets)
+            bullets.add_row("", Padding.indent(styled(item), 2))
+    print_block(console, bullets)

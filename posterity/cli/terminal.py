@@ -33,9 +33,12 @@ def styled(text: object, style: str = "") -> Text:
     return Text(plain(text), style)
 
 
-def indented(content: RenderableType, by: int = 2) -> Padding:
-    """Indent all lines of `content`, wrapped ones too."""
-    return Padding(content, (0, 0, 0, by), expand=False)
+def print_block(screen: Console, content: RenderableType, indent: int = 0) -> None:
+    """Print `content` indented, without the spaces that Rich pads its lines with."""
+    for segments in screen.render_lines(Padding(content, (0, 0, 0, indent)), pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        screen.print(line)
 
 
 def table(

@@ -1,13 +1,14 @@
 """Figures of a fit: everything behind `Fit.plot`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from posterity.errors import InputError, suggestion
+from posterity.errors import InputError, listed, suggestion
 from posterity.fitting import effect_figures, predictive_figures
 from posterity.fitting.result_figures import of_kind
 from posterity.model.draws import Draws
@@ -24,13 +25,21 @@ if TYPE_CHECKING:
 Names = str | Sequence[str] | None
 
 _MOST_DENSITIES = 6
-_MOST_TRACES = 3
+_MOST_PRIORS = 4
+_MOST_TRACES = 2
 _PRIOR_DRAWS = 4_000
 
 
 def plot_fit(fit: "Fit", kind: str = "intervals", **options: Any) -> Figure:
     """Draw one kind of figure. `options` are the arguments of that kind's function."""
-    return of_kind(kind, _PLOTS)(fit, **options)
+    draw = of_kind(kind, _PLOTS)
+    takes = signature(draw)
+    try:
+        takes.bind(fit, **options)
+    except TypeError as error:
+        known = listed(list(takes.parameters)[1:])
+        raise InputError(f"A `{kind}` plot takes {known}: {error}.") from None
+    return draw(fit, **options)
 
 
 def plot_intervals(fit: "Fit", parameters: Names = None) -> Figure:
@@ -51,7 +60,7 @@ def plot_densities(fit: "Fit", parameters: Names = None) -> Figure:
 
 def plot_priors(fit: "Fit", parameters: Names = None) -> Figure:
     """Draw the parameters' priors beside their posteriors."""
-    names, note = _chosen(fit, parameters, _by_interest(fit), _MOST_DENSITIES)
+    names, note = _chosen(fit, parameters, _by_interest(fit), _MOST_PRIORS)
     prior = fit.prior_draws(_PRIOR_DRAWS)
     if prior is None:
         raise predictive_figures.improper_prior()
@@ -66,7 +75,7 @@ def plot_traces(fit: "Fit", parameters: Names = None) -> Figure:
     slowest = [fit.model.parameters[index].name for index in order]
     names, note = _chosen(fit, parameters, slowest, _MOST_TRACES)
     chains = fit.posterior.draws.by_chain(names)
-    note = note and f"{note[:-1]}, those with the least effective sample size."
+    note = note and f"{note[:-1]}, those of least ESS."
     return trace_plot({name: chains[..., index] for index, name in enumerate(names)}, [note])
 
 

@@ -12,7 +12,14 @@ from posterity.errors import InputError, suggestion
 from posterity.plots.bayes_factors import bayes_factor_plot, robustness_plot
 from posterity.plots.densities import density_plot
 from posterity.plots.intervals import interval_plot
-from posterity.plots.notation import effect_label, joined, setting, terms_label, value_text
+from posterity.plots.notation import (
+    effect_label,
+    joined,
+    setting,
+    terms_label,
+    value_text,
+    with_short_settings,
+)
 from posterity.plots.points import scatter_plot
 from posterity.plots.profiles import MOST_POINTS, profile_plot
 from posterity.plots.style import MOST_SERIES, REFERENCE_LINE
@@ -42,7 +49,7 @@ def plot_table(frame: pd.DataFrame) -> Figure:
 
 def plot_effect(rows: Sequence[Document], details: Document) -> Figure:
     """Draw an effect along its categories or its grid where it has such a run, else row by row."""
-    quantity = quantity_of(details)
+    rows, quantity = with_short_settings(rows), quantity_of(details)
     reference = None if details["type"] == "predictions" else 0
     if "category" in rows[0]:
         series = [joined([row.get("contrast"), setting(row["at"])]) for row in rows]
@@ -56,7 +63,7 @@ def plot_effect(rows: Sequence[Document], details: Document) -> Figure:
 
 def quantity_of(details: Document) -> str:
     """Name what an effect estimates, for an axis."""
-    scales = {"category": "probability", "cumulative": "probability at or below"}
+    scales = {"category": "probability", "cumulative": "cumulative probability"}
     quantity = scales.get(details["scale"], f"expected {details['response']}")
     if details["type"] == "comparisons":
         return f"Difference in {quantity}"

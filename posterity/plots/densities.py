@@ -43,7 +43,7 @@ def prior_plot(posterior: pd.DataFrame, prior: pd.DataFrame, notes: Sequence[str
     for axes, name in zip(grid, posterior, strict=True):
         after, before = posterior[name].to_numpy(), prior[name].to_numpy()
         narrow, wide = central_range(after), central_range(before, tail=0.05)
-        both = min(narrow[0], wide[0]), max(narrow[1], wide[1])
+        both = np.clip([min(*narrow, *wide), max(*narrow, *wide)], before.min(), before.max())
         for series, (x, y) in enumerate(
             [density_curve(after, *narrow), density_curve(before, *both)]
         ):

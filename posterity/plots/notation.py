@@ -1,6 +1,8 @@
 """Short texts that figures and the report's tables share. Nothing here needs Matplotlib."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from posterity.posterior.documents import Document
 
@@ -24,9 +26,18 @@ def interval_name(kind: str, probability: float) -> str:
 
 def value_text(value: str | float) -> str:
     """Return a level as it is, and a number without needless digits."""
-    if isinstance(value, str):
-        return value
-    return f"{value:,.0f}" if abs(value) >= 1_000 and value % 1 == 0 else f"{value:.5g}"
+    return value if isinstance(value, str) else f"{value + 0:.12g}"
+
+
+def with_short_settings(rows: Sequence[Document]) -> list[Document]:
+    """Round an effect's long grid values, such as a mean, to three digits of the grid's step."""
+    short: dict[tuple[str, float], float] = {}
+    for column in rows[0]["at"]:
+        values = sorted({row["at"][column] for row in rows})
+        if len(values) > 1 and not isinstance(values[0], str):
+            decimals = 2 - math.floor(math.log10(min(b - a for a, b in pairwise(values))))
+            short |= {(column, v): round(v, decimals) for v in values if float(f"{v:.6g}") != v}
+    return [row | {"at": {c: short.get((c, v), v) for c, v in row["at"].items()}} for row in rows]
 
 
 def setting(at: Mapping[str, str | float]) -> str:

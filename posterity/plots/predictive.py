@@ -46,8 +46,10 @@ def density_check(
     window = _window(observed, simulated)
     curves = [np.column_stack(density_curve(values, *window)) for values in simulated[:_CURVES]]
     axes.add_collection(LineCollection(curves, colors=BLUE, alpha=0.3, linewidths=0.6))
-    axes.plot(*density_curve(observed, *window), color=INK, linewidth=1.8)
-    axes.set_ylim(bottom=0)
+    x, density = density_curve(observed, *window)
+    axes.plot(x, density, color=INK, linewidth=1.8)
+    # A prior can simulate a spike, which would flatten all the other curves.
+    axes.set_ylim(0, min(axes.get_ylim()[1], 2.5 * density.max(initial=0) or np.inf))
     return figure
 
 
@@ -76,16 +78,18 @@ def violin_check(
         )
         for values, side, fill, line in halves:
             y, density = density_curve(values, *window)
-            edge = position + side * 0.4 * density / density.max(initial=0)
-            axes.fill_betweenx(y, position, edge, facecolor=fill, edgecolor=line, linewidth=0.6)
-            axes.plot([position, position + side * 0.2], [np.median(values)] * 2, color=line)
+            width = 0.4 * density / density.max(initial=0)
+            axes.fill_betweenx(
+                y, position, position + side * width, width > 0.004, fc=fill, ec=line, lw=0.6
+            )
+            axes.plot([position, position + side * 0.2], [np.median(values)] * 2, color=line, lw=1)
     axes.set_xlim(-0.5, len(groups.cat.categories) - 0.5)
     return figure
 
 
 def _window(observed: Floats, simulated: Floats) -> tuple[float, float]:
     """Return a range with nearly all the data and the bulk of the simulations."""
-    seen, made = central_range(observed), central_range(simulated, tail=0.005)
+    seen, made = central_range(observed), central_range(simulated, tail=0.002)
     reach = 3 * (seen[1] - seen[0])
     return min(seen[0], max(made[0], seen[0] - reach)), max(seen[1], min(made[1], seen[1] + reach))
 

@@ -8,22 +8,20 @@ _POINTS = 128
 
 
 def density_curve(values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
-    """Return a grid and the density on it, over the part of `low` to `high` that has values.
+    """Return a grid and the density on it, from `low` to `high`.
 
-    This is a binned Gaussian kernel estimate with Silverman's bandwidth. It is reflected at the
+    This is a binned Gaussian kernel estimate with the normal reference bandwidth. It is reflected at the
     ends, so that nothing spills over a bound such as zero. Values outside the range still count
     in the total.
     """
-    finite = values[np.isfinite(values)]
-    inside = finite[(finite >= low) & (finite <= high)]
+    inside = values[(values >= low) & (values <= high)]
     if len(inside) < 2 or inside.min() == inside.max():
         return np.empty(0), np.empty(0)
-    span = max(low, finite.min()), min(high, finite.max())
-    counts, edges = np.histogram(inside, _POINTS, span)
+    counts, edges = np.histogram(inside, _POINTS, (low, high))
     step = edges[1] - edges[0]
     quartiles = np.quantile(inside, [0.25, 0.75])
     spread = min(inside.std(), np.ptp(quartiles) / 1.34) or inside.std()
-    bandwidth = max(0.9 * spread * len(inside) ** -0.2 / step, 0.5)
+    bandwidth = max(1.06 * spread * len(inside) ** -0.2 / step, 0.5)
     reach = int(4 * bandwidth) + 1
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / bandwidth) ** 2)
     smooth = np.convolve(np.pad(counts, reach, "symmetric"), kernel / kernel.sum(), "valid")

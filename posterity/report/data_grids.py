@@ -111,12 +111,16 @@ def codings_of(model: Document) -> dict[str, Document]:
     return {factor: coding for r in responses for factor, coding in r["codings"].items()}
 
 
+def coding_name(coding: Document) -> str:
+    """Name a kind of coding, as in "sum contrasts"."""
+    kinds = {"columns": "hand-written contrasts", "comparisons": "planned comparisons"}
+    return kinds.get(coding["kind"], f"{coding['kind']} contrasts")
+
+
 def coding_sentence(factor: str, coding: Document) -> str:
     """Say what kind of coding a factor has, and what that assumes."""
-    kinds = {"columns": "hand-written columns", "comparisons": "planned comparisons"}
-    kind = kinds.get(coding["kind"], f"{coding['kind']} contrasts")
     traits = ", ".join(("" if coding[t] else "not ") + t for t in ("centred", "orthogonal"))
-    text = f"{code(factor)} is coded by {kind} ({traits})."
+    text = f"{code(factor)} is coded by {coding_name(coding)} ({traits})."
     assumed = coding["assumed_zero"]
     return f"{text} Assumed to be zero: {names(assumed)}." if assumed else text
 
@@ -157,5 +161,5 @@ def listed_parameters(model: Document) -> tuple[dict[str, Document], str]:
 def formula_lines(model: Document) -> list[str]:
     """Return each formula with its family, then any for sigma or disc."""
     pairs = zip(model["formula"], model["family"], strict=True)
-    lines = [f"{formula}, {family}" for formula, family in pairs]
+    lines = [f"{formula}    [{family}]" for formula, family in pairs]
     return lines + [f"{name} {model[name]}" for name in ("sigma", "disc") if model[name]]

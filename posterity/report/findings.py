@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from posterity.design.hypothesis import Hypothesis, parse_hypothesis
 from posterity.model.parameters import COEFFICIENT_KINDS
 from posterity.plots.notation import effect_label, first_of, terms_label
 from posterity.posterior.documents import Document
@@ -11,21 +12,23 @@ from posterity.report import numbers
 from posterity.report.flags import fit_flag, hypothesis_flag, parameter_flag
 from posterity.report.numbers import bayes_factor, probability
 from posterity.report.prose import code, counted, sentence
+from posterity.report.result_grids import effect_rows
 from posterity.report.sections import succeeded
 
 _MOST_MODELS = 8
 _MOST_ITEMS = 6
-_STRENGTHS = ((30, "very strong"), (10, "strong"), (3, "moderate"))
+_STRENGTHS = ((30, "very strong"), (10, "strong"), (3, "moderate"), (1, "only inconclusive"))
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A sentence, with any warning about its number, list that it leads into, and name."""
+    """A sentence, with any warning about its number, list, name and explanation."""
 
     text: str
     flag: str = ""
     items: tuple[str, ...] = ()
     label: str = ""
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,19 +60,18 @@ def _warnings(section: str, part: Document) -> list[str]:
         return [f"It failed, and has no results. {part['error']}"]
     if section == "comparisons":
         return [part["verdict"]] if part["status"] == "unreliable" else []
-    return list(part["warnings"] if section == "models" else part["diagnostics"]["problems"])
+    return model_warnings(part) if section == "models" else list(part["diagnostics"]["problems"])
+
+
+def model_warnings(model: Document) -> list[str]:
+    """Return what casts doubt on a model's estimates. LOO's note goes with LOO's numbers."""
+    return [warning for warning in model["warnings"] if warning != model["loo"]["note"]]
 
 
 def hypothesis_notes(model: Document) -> list[str]:
     """Say why any hypothesis lacks a number."""
     notes = {name: h.get("bf10_note") or h.get("note") for name, h in model["hypotheses"].items()}
     return [f"{code(name)}: {note}" for name, note in notes.items() if note]
-
-
-def diagnostic_notes(model: Document) -> list[str]:
-    """Say what the sampler did to mend a fit, and what limits LOO and WAIC."""
-    remedies = [sentence(f"Remedy tried: {remedy}") for remedy in model["sampler"]["remedies"]]
-    return remedies + [note for key in ("loo", "waic") if (note := model[key]["note"])]
 
 
 def look_sentence(document: Document) -> str:
@@ -117,9 +119,7 @@ def evidence(log_bf: float, error: float | None, first: str, second: str) -> str
     """Word a Bayes factor of `first` over `second`, the larger way up."""
     favoured, other = (first, second) if log_bf >= 0 else (second, first)
     factor = bayes_factor(abs(log_bf), error)
-    strength = next((word for least, word in _STRENGTHS if abs(log_bf) >= math.log(least)), None)
-    if strength is None:
-        return f"inconclusive evidence (a Bayes factor of only {factor} for {favoured})"
+    strength = next(word for least, word in _STRENGTHS if abs(log_bf) >= math.log(least))
     return f"{strength} evidence for {favoured} over {other} (Bayes factor {factor})"
 
 
@@ -140,14 +140,15 @@ def _comparison(comparison: Document) -> Iterator[Finding]:
 def _model(model: Document) -> Iterator[Finding]:
     for name, hypothesis in model["hypotheses"].items():
         flag = hypothesis_flag(model, hypothesis["parameters"])
-        yield Finding(_hypothesis(hypothesis), flag, label=name)
-    for name, rows in model["effects"].items():
+        parsed = parse_hypothesis(hypothesis["text"], hypothesis["parameters"])
+        glossary = _glossary(parsed, model["parameters"])
+        yield Finding(_hypothesis(hypothesis, parsed), flag, label=name, detail=glossary)
+    brief = [name for name, rows in model["effects"].items() if len(rows) <= _MOST_ITEMS]
+    for name in brief:
         details = model["effect_details"][name]
-        lead = details["meaning"].rstrip(".")
-        if len(rows) <= _MOST_ITEMS:
-            items = (_item(effect_label(row, details), row) for row in rows)
-            yield Finding(f"{lead}:", fit_flag(model), tuple(items), name)
-    if not model["hypotheses"]:
+        items = (_item(effect_label(row, details), row) for row in effect_rows(model, name))
+        yield Finding(f"{details['meaning'].rstrip('.')}:", fit_flag(model), tuple(items), name)
+    if not (model["hypotheses"] or brief):
         yield from _coefficients(model)
 
 
@@ -155,11 +156,22 @@ def _item(label: str, summary: Document) -> str:
     return f"{label}: {numbers.estimate(summary)}" if label else numbers.estimate(summary)
 
 
-def _hypothesis(hypothesis: Document) -> str:
+def _glossary(parsed: Hypothesis, parameters: Document) -> str:
+    known = [
+        (written, parameters[name])
+        for written, name in parsed.full_names.items()
+        if name in parameters
+    ]
+    return " ".join(
+        f"{code(written)}: {sentence(p['meaning'])}" for written, p in known[:_MOST_ITEMS]
+    )
+
+
+def _hypothesis(hypothesis: Document, parsed: Hypothesis) -> str:
     text = code(hypothesis["text"])
     if hypothesis["mean"] is None:
         return f"{text}. {hypothesis['note']}"
-    size = f"Left minus right is {numbers.estimate(hypothesis)}."
+    size = _size(hypothesis, parsed)
     if hypothesis["relation"] != "=":
         chance = probability(hypothesis["prob"]).replace(">", "above").replace("<", "below")
         return f"The probability that {text} is {chance}. {size}"
@@ -172,6 +184,17 @@ def _hypothesis(hypothesis: Document) -> str:
     return f"An interval does not test {text}. {hypothesis['bf10_note']} {size}"
 
 
+def _size(hypothesis: Document, parsed: Hypothesis) -> str:
+    """Give the left side's value where the right is a number, and else their difference."""
+    left, right = parsed.left.span.text, parsed.right.span.text
+    try:
+        constant = float(right)
+    except ValueError:
+        return f"{code(left)} minus {code(right)} is {numbers.estimate(hypothesis)}."
+    moved = {key: hypothesis[key] + constant for key in ("mean", "lower", "upper")}
+    return f"{code(left)} is estimated at {numbers.estimate(hypothesis | moved)}."
+
+
 def _coefficients(model: Document) -> Iterator[Finding]:
     parameters = model["parameters"]
     slopes = [name for name, summary in parameters.items() if summary["kind"] in COEFFICIENT_KINDS]
@@ -180,8 +203,11 @@ def _coefficients(model: Document) -> Iterator[Finding]:
     ]
     for name in chosen[:_MOST_ITEMS]:
         summary = parameters[name]
-        text = f"{code(name)} is {numbers.estimate(summary)}: {summary['meaning']}"
-        yield Finding(sentence(text), parameter_flag(model, name))
+        text = f"{code(name)} is estimated at {numbers.estimate(summary)}."
+        if ratio := model["ratios"].get(name):
+            text += f" Its {ratio['kind']} is {numbers.ratio_estimate(ratio, summary)}."
+        meaning = sentence(f"Meaning: {summary['meaning']}")
+        yield Finding(text, parameter_flag(model, name), detail=meaning)
     if len(chosen) > _MOST_ITEMS:
         yield Finding(f"The model has {counted(len(chosen) - _MOST_ITEMS, 'more coefficient')}.")
 
@@ -189,16 +215,19 @@ def _coefficients(model: Document) -> Iterator[Finding]:
 def _anova(anova: Document) -> Iterator[Finding]:
     null: Document = {"terms": [], "log_bf": 0.0, "error": 0.0}
     best, second, *_ = sorted([*anova["models"], null], key=lambda model: -model["log_bf"])
-    first_name, second_name = _anova_model_name(best), _anova_model_name(second)
+    names = _anova_model_name(best), _anova_model_name(second)
     error = math.hypot(best["error"], second["error"])
-    found = evidence(best["log_bf"] - second["log_bf"], error, first_name, second_name)
+    found = evidence(best["log_bf"] - second["log_bf"], error, *names)
     count = len(anova["models"]) + 1
-    rival = f"Against the next best, {second_name}, there" if count > 2 else "There"
-    yield Finding(f"Of {count:,} models, the best is {first_name}. {rival} is {found}.")
+    yield Finding(
+        f"Between the best two of {count:,} models, there is {found}."
+        if count > 2
+        else f"There is {found}."
+    )
     terms = {term: row for term, row in anova["inclusion"].items() if row["log_bf"] is not None}
     if len(terms) > 1:
         items = [
-            f"{code(term)}: {evidence(row['log_bf'], row['error'], 'an effect', 'none')}"
+            f"{code(term)}: {evidence(row['log_bf'], row['error'], 'an effect', 'no effect')}"
             for term, row in terms.items()
         ]
         yield Finding("Term by term, across matched models:", items=tuple(items[: 3 * _MOST_ITEMS]))

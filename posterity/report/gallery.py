@@ -3,8 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from hashlib import sha256
+from urllib.parse import quote
 
 Files = Mapping[str, bytes]
+
+_LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,11 @@ class Gallery:
 
 
 def slug(name: str) -> str:
-    """Return a user's name as part of a file name, escaping all but letters, digits, _ and -."""
-    return re.sub(r"[^\w -]", lambda found: f"%{ord(found[0]):02X}", name)[:100]
+    """Return a user's name as part of a file name, which no other name shares."""
+    escaped = re.sub(r"[^\w -]", lambda found: quote(found[0], safe=""), name).replace(".", "%2E")
+    if len(escaped.encode()) <= _LONGEST_NAME:
+        return escaped
+    return f"{escaped[: _LONGEST_NAME // 5]}~{sha256(name.encode()).hexdigest()[:12]}"
 
 
 def figure_file(kind: str, subject: str = "") -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from posterity.plots.notation import interval_name
 from posterity.posterior.documents import Document
-from posterity.report.data_grids import codings_of
+from posterity.report.data_grids import coding_name, codings_of
 from posterity.report.numbers import fixed
 from posterity.report.prose import code, counted, names, series
 from posterity.report.sections import succeeded
@@ -66,7 +66,7 @@ def methods(document: Document) -> Methods:
         [
             f"We analysed the data with Posterity {versions['posterity']} "
             f"on Python {versions['python']}, with the seed {document['analysis']['seed']}.",
-            *_models(models),
+            *_models(models, document["analysis"]["models"]),
             *_sampling(models, versions["cmdstan"]),
             f"We report posterior means with {tails}{interval}s.",
             *_evidence(models, succeeded(document, "comparisons")),
@@ -76,14 +76,15 @@ def methods(document: Document) -> Methods:
     return Methods(text, tuple(entry for key, entry in _REFERENCES.items() if key in text))
 
 
-def _models(models: Parts) -> Iterator[str]:
+def _models(models: Parts, specs: Parts) -> Iterator[str]:
     if not models:
         return
     fitted = f"We fitted {counted(len(models), 'Bayesian regression model')}"
     if len(models) > _MOST_MODELS_DESCRIBED:
         yield f"{fitted}; the report lists their formulas and priors."
     else:
-        yield f"{fitted}: {'; '.join(map(_model, models.values()))}."
+        yield f"{fitted}."
+        yield from (_model(name, model, specs[name]["priors"]) for name, model in models.items())
     codings = [coding for model in models.values() for coding in codings_of(model).values()]
     if any(coding["kind"] == "comparisons" for coding in codings):
         yield "Planned comparisons were inverted into contrasts (Schad et al., 2020)."
@@ -92,17 +93,16 @@ def _models(models: Parts) -> Iterator[str]:
     yield "We checked sensitivity to the priors by power-scaling (Kallioinen et al., 2024)."
 
 
-def _model(model: Document) -> str:
+def _model(name: str, model: Document, priors: Mapping[str, str]) -> str:
     pairs = zip(model["formula"], model["family"], strict=True)
     parts = [f"{code(formula)} ({family})" for formula, family in pairs]
-    parts += [code(f"{name} {model[name]}") for name in ("sigma", "disc") if model[name]]
-    contrasts = [f"{c['kind']} coding of {code(name)}" for name, c in codings_of(model).items()]
-    priors = list(dict.fromkeys(prior["prior"] for prior in model["priors"] if prior["stated"]))
-    stated = f"the stated prior{'s' * (len(priors) > 1)} {names(priors)}" if priors else ""
-    defaults = "" if all(prior["stated"] for prior in model["priors"]) else "default priors"
-    details = [*contrasts, stated, f"otherwise {defaults}" if stated and defaults else defaults]
+    parts += [code(f"{extra} {model[extra]}") for extra in ("sigma", "disc") if model[extra]]
+    details = [f"{coding_name(c)} for {code(factor)}" for factor, c in codings_of(model).items()]
+    details += [f"the prior {prior} on {code(key)}" for key, prior in priors.items()]
+    if not all(prior["stated"] for prior in model["priors"]):
+        details.append("otherwise default priors" if priors else "default priors")
     observations = counted(model["n"], "observation")
-    return f"{' with '.join(parts)} on {observations}, with {series(filter(None, details))}"
+    return f"Model {code(name)} was {series(parts)}, on {observations}, with {series(details)}."
 
 
 def _sampling(models: Parts, cmdstan: str) -> Iterator[str]:

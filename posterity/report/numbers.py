@@ -1,6 +1,7 @@
 """Numbers as text, with no more digits than their Monte Carlo error supports."""
 
 import math
+from collections.abc import Sequence
 from decimal import ROUND_DOWN, Context
 
 from posterity.plots.notation import power_of_ten
@@ -9,13 +10,14 @@ from posterity.posterior.documents import Document
 UNDEFINED = "n/a"
 _MOST_DECIMALS = 6
 _LARGEST_PLAIN = 1e10
+_ROUNDING_NOISE = 1e-14
 
 
 def rounded(value: float | None, error: float | None) -> str:
     """Round `value` so that its last digit's unit is from one to ten times `error`."""
     if value is None:
         return UNDEFINED
-    if not error:
+    if not error or error < abs(value) * _ROUNDING_NOISE:
         return significant(value)
     decimals = math.floor(-math.log10(error))
     value = round(value, decimals) + 0.0
@@ -49,6 +51,12 @@ def summary_number(summary: Document, key: str) -> str:
     # A fit that barely moved has an error near its SD, which would round its interval away.
     errors = [summary.get("mcse"), (summary.get("sd") or 0) / 20]
     return rounded(summary[key], min((error for error in errors if error), default=None))
+
+
+def with_like_digits(summaries: Sequence[Document]) -> list[Document]:
+    """Give summaries whose errors are near the largest one that error, so that they round alike."""
+    largest = max(summary["mcse"] or 0 for summary in summaries)
+    return [s | {"mcse": largest} if 3 * (s["mcse"] or 0) > largest else s for s in summaries]
 
 
 def interval(summary: Document) -> str:

@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from functools import cache
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -16,6 +17,7 @@ from posterity.report.gallery import Gallery, figure_file
 from posterity.report.methods import methods
 
 _CODE = re.compile(r"`` (.+?) ``|`([^`\n]+)`")
+_ESTIMATE = re.compile(r"-?\d[\d.,e+-]{0,20} \[[\d.,e+ -]{1,44}\]")
 
 
 def render_report(document: Document, gallery: Gallery) -> str:
@@ -57,8 +59,9 @@ def _environment() -> Environment:
 
 
 def _with_code(text: str) -> Markup:
-    """Escape `text`, and set what it has in backticks as code."""
-    return Markup(_CODE.sub(lambda found: f"<code>{found[1] or found[2]}</code>", escape(text)))
+    """Escape `text`, set what it has in backticks as code, and keep each estimate on one line."""
+    marked = _CODE.sub(lambda found: f"<code>{found[1] or found[2]}</code>", escape(text))
+    return Markup(_ESTIMATE.sub(r'<span class="estimate">\g<0></span>', marked))
 
 
 def _svg_address(svg: bytes) -> str:
@@ -66,4 +69,4 @@ def _svg_address(svg: bytes) -> str:
 
 
 def _anchor(section: str, name: str) -> str:
-    return f"{section}-{name.encode().hex()}" if not name.isalnum() else f"{section}_{name}"
+    return f"{section}-{quote(name, safe='')}"

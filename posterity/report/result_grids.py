@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from posterity.plots.notation import effect_label, first_of, terms_label
+from posterity.plots.notation import first_of, terms_label, value_text, with_short_settings
 from posterity.posterior.documents import Document
 from posterity.report import numbers
 from posterity.report.data_grids import listed_parameters
@@ -12,7 +12,7 @@ from posterity.report.grid import Cell, Field, Grid, grid_of
 from posterity.report.numbers import bayes_factor, fixed, percent_error, probability, significant
 
 Named = tuple[str, Document]
-_MOST_CATEGORIES = 12
+_MOST_CATEGORIES = 20
 _MOST_ANOVA_MODELS = 40
 
 
@@ -61,7 +61,7 @@ def parameters_grid(fit: Document) -> Grid:
         Field("Odds ratio" if odds else "Ratio", ratio_cell),
         Field("pd", direction),
         _number("ROPE", "rope", lambda share: f"{share:.0%}"),
-        _decimals("R-hat", "rhat", 3),
+        _decimals("R\N{NON-BREAKING HYPHEN}hat", "rhat", 3),
         _number("ESS", "ess_bulk", lambda ess: significant(ess, 2)),
         note=note,
     )
@@ -94,20 +94,35 @@ def _bound(least: float | None) -> str:
     return f"> {numbers.lower_bound(least)}" if least else ""
 
 
+def effect_rows(model: Document, name: str) -> list[Document]:
+    """Return an effect's rows as they are shown: without P(y <= the top category), which is 1."""
+    rows = model["effects"][name]
+    if model["effect_details"][name]["scale"] == "cumulative":
+        rows = [row for row in rows if row["category"] != rows[-1]["category"]]
+    return numbers.with_like_digits(with_short_settings(rows))
+
+
 def effect_grid(model: Document, name: str) -> Grid:
     """Tabulate an effect. Of very many categories, some are picked at even steps."""
-    rows, details = model["effects"][name], model["effect_details"][name]
+    rows, details = effect_rows(model, name), model["effect_details"][name]
     categories = list(dict.fromkeys(row.get("category") for row in rows))
     picked = {*categories[:: math.ceil(len(categories) / _MOST_CATEGORIES)], categories[-1]}
+    category = details["response"] + " at or below" * (details["scale"] == "cumulative")
     signed = details["type"] != "predictions"
     return grid_of(
-        [(effect_label(row, details), row) for row in rows if row.get("category") in picked],
-        Field("For", lambda item: item[0], numeric=False),
+        [(name, row) for row in rows if row.get("category") in picked],
+        *map(_setting_field, rows[0]["at"]),
+        Field("Contrast", lambda item: item[1].get("contrast", ""), numeric=False),
+        Field(category, lambda item: item[1].get("category", ""), numeric=False),
         *_estimate_fields(lambda _: fit_flag(model)),
         Field("pd", lambda item: probability(item[1]["pd"]) if signed else ""),
         _number("ROPE", "rope", lambda share: f"{share:.0%}"),
         note=first_of(len(picked), len(categories), "categories"),
     )
+
+
+def _setting_field(column: str) -> Field[Named]:
+    return Field(column, lambda item: value_text(item[1]["at"][column]), numeric=False)
 
 
 def comparison_grid(comparison: Document) -> Grid:
@@ -192,7 +207,8 @@ def diagnostics_grid(model: Document) -> Grid:
         facts = {"Pareto k of the approximation": fixed(sampler["pareto_k"], 2)}
     else:
         facts = {
-            "Chains, and draws kept of each": f"{sampler['chains']}, {sampler['draws']:,}",
+            "Chains": f"{sampler['chains']}",
+            "Draws in each chain": f"{sampler['draws']:,}",
             "Highest R-hat": fixed(checks["max_rhat"], 3),
             "Least bulk ESS": fixed(checks["min_ess_bulk"], 0),
             "Least tail ESS": fixed(checks["min_ess_tail"], 0),

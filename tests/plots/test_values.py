@@ -64,7 +64,7 @@ def test_a_sample_of_many_points_keeps_the_extremes():
 
 @pytest.mark.parametrize(
     ("truth", "low", "high"),
-    [(stats.norm(3, 2), -2, 8), (stats.halfnorm(), -1, 3), (stats.cauchy(), -5, 5)],
+    [(stats.norm(3, 2), -2, 8), (stats.halfnorm(), 0, 3), (stats.cauchy(), -5, 5)],
 )
 def test_density_curves_match_the_true_density(truth, low, high):
     x, density = density_curve(truth.rvs(100_000, random_state=1), low, high)
