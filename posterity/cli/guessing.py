@@ -1,5 +1,6 @@
 """A first guess at a study's design, from its columns' names and values."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from posterity.errors import InputError
 
 _GROUP_WORDS = {
     *("id", "pid", "pp", "subj", "subject", "participant", "patient", "person", "respondent"),
-    *("animal", "item", "stimulus", "word", "school", "cluster", "herd", "family"),
+    *("name", "animal", "item", "stimulus", "word", "school", "cluster", "herd", "family"),
 }
 # The most telling first.
 _RESPONSE_WORDS = (
@@ -99,7 +100,10 @@ def _fullest(frame: pd.DataFrame) -> Guess:
 
 def _is_label(column: pd.Series, size: int) -> bool:
     if is_factor(column):
-        return size > _MOST_LEVELS or (size > 2 and names_a_group(str(column.name)))
+        rarely_repeats = 2 * size > column.count()
+        return size > _MOST_LEVELS or (
+            size > 2 and (rarely_repeats or names_a_group(str(column.name)))
+        )
     is_row_number = size == len(column) and (column.diff().dropna() == 1).all()
     return bool(is_row_number and size > _MOST_LEVELS)
 
@@ -157,5 +161,5 @@ def _family(response: pd.Series, size: int) -> str:
 
 
 def _is_crossed(factors: pd.DataFrame) -> bool:
-    combinations = factors.nunique().prod()
+    combinations = math.prod(factors.nunique())
     return bool(len(factors.drop_duplicates()) == combinations < len(factors))

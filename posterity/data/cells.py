@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from posterity.data.raw import is_text
 
 # What Arrow can cast to a double, in RE2's syntax.
-_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?|inf|infinity|nan)$"
 _PROBED = 1_000
 _PADDING = " \0\t\r\n\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
@@ -50,7 +50,7 @@ def all_match(texts: pa.Array, pattern: str) -> bool:
 
 def blanked(values: pa.Array, where: pa.Array) -> pa.Array:
     """Make `values` missing where told."""
-    return pc.if_else(where, None, values) if pc.any(where).as_py() else values
+    return pc.if_else(where.fill_null(False), None, values) if pc.any(where).as_py() else values
 
 
 def without_missing(values: pa.Array, notation: Notation, levels: Collection[str] = ()) -> pa.Array:

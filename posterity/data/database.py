@@ -21,6 +21,7 @@ _LASTING = {
     ),
     "database .* does not exist|unknown database": "The server has no such database.",
     "permission denied": "The database user may not read this table.",
+    "no such (table|column|function)": "The view refers to something that does not exist.",
     "not a database|malformed": "This is not a database, or it is damaged.",
     "invalid connection option": "The URL has an option that the database does not know.",
 }
@@ -59,7 +60,7 @@ def _completed(url: sa.URL, base: Path) -> sa.URL:
     path = (base / (url.database or "")).absolute()
     if not path.is_file():
         raise InputError("There is no such database file.")
-    return url.set(database=path.as_uri(), query={"mode": "ro", "uri": "true"})
+    return url.set(database=path.as_uri(), query={**url.query, "mode": "ro", "uri": "true"})
 
 
 def _read_table(connection: sa.Connection, qualified: str, wanted: Wanted) -> Raw:

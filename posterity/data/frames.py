@@ -74,13 +74,11 @@ def _from_series(series: pd.Series) -> pa.Array:
     values = series.array
     if isinstance(values, pd.Categorical):
         return _factor(values.codes, values.categories.tolist(), bool(values.ordered))
-    if (
-        series.dtype == object
-        or series.dtype.kind == "c"
-        or isinstance(series.dtype, pd.SparseDtype)
-    ):
+    # Arrow has no plain type for objects, periods, intervals, complex or sparse numbers.
+    is_exotic = series.dtype.kind in "Oc" or isinstance(series.dtype, pd.SparseDtype)
+    if is_exotic and not isinstance(series.dtype, pd.StringDtype | pd.ArrowDtype):
         return from_values(series.astype(object).where(series.notna(), None).tolist())
-    return pa.array(series)
+    return _from_dictionary(table_of([pa.array(series)]).column(0), is_factor=False)
 
 
 def _factor(codes: Any, categories: list[Any], ordered: bool) -> pa.Array:
@@ -90,16 +88,16 @@ def _factor(codes: Any, categories: list[Any], ordered: bool) -> pa.Array:
 
 
 def _with_factors(table: pa.Table) -> pa.Table:
-    """Keep the dictionaries that are factors. In most others, the order is an accident."""
     has_factors = bool({b"pandas", b"r"} & set(table.schema.metadata or ()))
-    columns = []
-    for column in table.columns:
-        if pa.types.is_dictionary(column.type):
-            values = column.combine_chunks()
-            codes = values.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-            if has_factors or values.type.ordered:
-                column = _factor(codes, values.dictionary.to_pylist(), values.type.ordered)
-            else:
-                column = values.dictionary.cast(pa.large_string()).take(values.indices)
-        columns.append(column)
-    return table_of(columns)
+    return table_of([_from_dictionary(column, has_factors) for column in table.columns])
+
+
+def _from_dictionary(column: pa.ChunkedArray, is_factor: bool) -> pa.Array:
+    """Keep a dictionary that is ordered or a factor. In others, the order is an accident."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    values = column.combine_chunks()
+    if not (is_factor or values.type.ordered):
+        return values.dictionary.cast(pa.large_string()).take(values.indices)
+    codes = values.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    return _factor(codes, values.dictionary.to_pylist(), values.type.ordered)

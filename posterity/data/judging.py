@@ -12,8 +12,8 @@ from posterity.errors import InputError
 # Up to this many distinct values, such as `10 mg` and `20 mg`, are taken for levels.
 _FEW = 10
 _QUOTED_CHARACTERS = 60
-_DATE = r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2}, \d{4})"
-_DATE_OR_TIME = rf"{_DATE}([ T].*)?$|^\d{{1,3}}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
+_DATE = r"(?i)^(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][a-z]{3,9}[- ]\d\d+|[a-z]{3,9} \d\d?, \d{4})"
+_DATE_OR_TIME = rf"{_DATE}([ T].*)?$|^\d{{1,3}}:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$"
 _SEPARATED = r"^[+-]?\d[\d ',.\x{a0}\x{202f}\x{2019}]*\d$"
 _WITH_UNIT = r"^[(+-]?(\p{Sc}|USD|EUR|GBP)? ?[+-]?\d[\d ',.]*\s?(%|\p{Sc}|[A-Za-zµ°/]{1,5}|\))?$"
 ZERO_PADDED = r"^0\d+$"
@@ -40,14 +40,14 @@ def as_numbers(name: str, texts: pa.Array, notation: Notation, place: Place) -> 
     strays = pc.and_(texts.is_valid(), numbers.is_null())
     words = texts.filter(strays).unique()
     declare = f"If it is a factor, declare [factors.{name}]."
-    if all_match(words, _DATE_OR_TIME):
+    found = numbers.drop_null()
+    if not len(found) and pc.mean(matches(words, _DATE_OR_TIME)).as_py() > 0.5:
         raise InputError(dates_refusal(name))
     if all_match(words, _SEPARATED):
         raise InputError(
             f"`{name}` has a number whose decimal mark is unclear {quoted(texts, strays, place)}. "
             f'Correct it, or set decimal = "." or "," in [data]. {declare}'
         )
-    found = numbers.drop_null()
     if len(found) >= pc.sum(strays).as_py() or len(found.unique()) >= min(len(words), _FEW):
         raise InputError(
             f"`{name}` holds numbers, but has text {quoted(texts, strays, place)}. Correct it, "

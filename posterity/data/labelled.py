@@ -37,7 +37,12 @@ def read_labelled(
     def columns(positions: list[int]) -> pa.Table:
         names = [about.column_names[i] for i in positions]
         values, _ = read(usecols=names)
-        return table_of([_column(values[n], _labels(about, n), data.missing) for n in names])
+        return table_of([column(name, values[name]) for name in names])
+
+    def column(name: str, values: Sequence[Any]) -> pa.Array:
+        array = _column(values, _labels(about, name), data.missing)
+        is_single = about.readstat_variable_types[name] == "float" and array.type == pa.float64()
+        return array.cast(pa.float32()) if is_single else array
 
     return assemble(about.column_names, wanted, columns)
 
@@ -62,8 +67,7 @@ def _column(given: Sequence[Any], labels: Mapping[Any, str], missing: Sequence[s
     labels = {code: text for code, text in labels.items() if code not in absent}
     values = [None if value in absent else value for value in values]
     unlabelled = {value for value in values if value is not None} - set(labels)
-    if not labels or (unlabelled and all(min(labels) < c < max(labels) for c in unlabelled)):
-        # Labels on the ends alone anchor a numeric scale.
+    if not labels or _anchor_a_scale(sorted(labels), unlabelled):
         return from_values(values)
     if len(unlabelled) >= len(labels):
         # A few labels among numbers, such as 99 for "refused", are text in a numeric column.
@@ -71,6 +75,14 @@ def _column(given: Sequence[Any], labels: Mapping[Any, str], missing: Sequence[s
     codes = sorted({*labels, *unlabelled})
     position = {code: i for i, code in enumerate(codes)}
     return factor_array([position.get(v, -1) for v in values], _levels(codes, labels), True)
+
+
+def _anchor_a_scale(labelled: Sequence[Any], unlabelled: set[Any]) -> bool:
+    """Whether only the ends of a numeric scale have labels, and perhaps its middle."""
+    if not unlabelled or isinstance(labelled[0], str):
+        return False
+    low, high = labelled[0], labelled[-1]
+    return {*labelled} <= {low, (low + high) / 2, high} and all(low < c < high for c in unlabelled)
 
 
 def _levels(codes: Sequence[Any], labels: Mapping[Any, str]) -> list[str]:

@@ -9,8 +9,9 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from posterity.data.cells import Notation, number_in, numbers_in, with_decimal_point
+from posterity.data.cells import Notation, blanked, number_in, numbers_in, with_decimal_point
 from posterity.data.judging import quoted, sql_name
 from posterity.data.raw import Place, is_text, tidy
 from posterity.errors import InputError, listed, suggestion
@@ -79,8 +80,11 @@ def _distinct(values: pa.Array) -> tuple[pa.DictionaryArray, list[str]]:
 def _spellings(values: pa.Array, notation: Notation) -> tuple[pa.DictionaryArray, list[str]]:
     """Spell each distinct value as written, but 1.0 as 1 and 0,5 as 0.5 if all are numbers."""
     encoded, written = _distinct(values)
-    if not is_text(values) or numbers_in(encoded.dictionary, notation).null_count:
+    if not is_text(values) or (found := numbers_in(encoded.dictionary, notation)).null_count:
         return encoded, written
+    # NaN is missing among numbers, whereas among words it is one more word.
+    if pc.any(is_nan := pc.is_nan(found)).as_py():
+        return _spellings(blanked(values, is_nan.take(encoded.indices)), notation)
     numbers = with_decimal_point(encoded.dictionary, notation).to_pylist()
     return encoded, [re.sub(r"(?<=\d)\.0+$", "", number) for number in numbers]
 

@@ -121,7 +121,7 @@ def _table(raw: Raw, data: DataSpec, factors: Factors, needs: Needs) -> Table:
         from posterity.data.query import run_query
 
         source = [cleaned(raw, name, notation, levels.get(name, ())) for name in raw.columns]
-        raw = run_query(data.query, source, needs.labels | set(factors), used)
+        raw = run_query(data.query, raw, source, needs.labels | set(factors), used)
         # What the query computes is no code for missing, even if it equals one.
         notation = replace(notation, missing=())
     holder = "the query's result" if data.query else "the data"

@@ -27,6 +27,6 @@ def refuse_totals(last_row: Sequence[str], uses: Callable[[str], int], query: st
     word = next((cell.strip() for cell in last_row if cell.strip()), "")
     if _TOTALS.fullmatch(word) and uses(word) == 1 and word not in (query or ""):
         raise InputError(
-            f"Its last row starts with `{word}`, and would be taken for an observation. Delete "
-            f"it, or drop it in `data.query` with `where COLUMN is distinct from '{word}'`."
+            f"Its last row starts with `{word}`, and would be taken for an observation. Delete it, "
+            f"or drop it in `data.query` with `where COLUMN::varchar is distinct from '{word}'`."
         )

@@ -30,20 +30,27 @@ _DATE_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
 
 
 def run_query(
-    query: str, columns: Sequence[Column], labels: Collection[str], wanted: frozenset[str]
+    query: str,
+    source: Raw,
+    columns: Sequence[Column],
+    labels: Collection[str],
+    wanted: frozenset[str],
 ) -> Raw:
-    """Return the wanted columns of the result. `labels` names the factors and groups."""
+    """Return the wanted columns of the result.
+
+    `columns` are those of `source`, cleaned, and `labels` names the factors and the groups.
+    """
     with located("data.query"), duckdb.connect(config=_SETTINGS) as connection:
         try:
             statement = parse_select(connection, query)
-            _refuse_case_twins(columns, statement.mentioned | {name.lower() for name in wanted})
+            used = statement.mentioned | {name.lower() for name in wanted}
+            source.require(name for name in source.lacking if name.lower() in used)
+            _refuse_case_twins(columns, used)
             _create_source(connection, columns, labels, statement)
             connection.execute(
                 "set TimeZone = 'UTC'; select setseed(0); set lock_configuration = true"
             ).fetchall()
             result = connection.sql(query).to_arrow_table()
-        except duckdb.PermissionException:
-            raise InputError("It may read only the table `source`, and no file or URL.") from None
         except duckdb.Error as error:
             raise InputError(str(error)) from None
         if not result.num_rows:
@@ -79,13 +86,26 @@ def _sql_values(column: Column, is_label: bool, statement: Statement) -> pa.Arra
     texts = column.values
     if column.is_factor or not pa.types.is_large_string(texts.type):
         return texts
-    for convert in (_numbers, _booleans, _dates):
-        if (values := convert(column)) is not None:
-            merges = is_label and len(values.unique()) < len(texts.unique())
-            return texts if merges else values
-    if column.name.lower() in statement.mentioned - statement.as_text and not is_label:
+    if texts.null_count == len(texts):
+        return pa.nulls(len(texts))  # Compares with numbers and with text alike.
+    name = column.name.lower()
+    conversions = (convert(column) for convert in (_numbers, _booleans, _dates))
+    values = next((converted for converted in conversions if converted is not None), None)
+    if values is not None and not _loses_spelling(
+        texts, values, is_label, name in statement.as_text
+    ):
+        return values
+    if name in statement.mentioned - statement.as_text and not is_label:
         _refuse_doubtful_text(column)
     return texts
+
+
+def _loses_spelling(texts: pa.Array, values: pa.Array, is_label: bool, as_text: bool) -> bool:
+    """Whether typing would merge labels, such as 007 and 7, or drop zeros that are asked for."""
+    is_padded = pa.types.is_integer(values.type) and any_match(texts, ZERO_PADDED)
+    if is_padded and (is_label or as_text):
+        return True
+    return (is_padded or is_label) and len(values.unique()) < len(texts.unique())
 
 
 def _numbers(column: Column) -> pa.Array | None:
@@ -93,12 +113,9 @@ def _numbers(column: Column) -> pa.Array | None:
     numbers = numbers_in(texts, column.notation)
     if numbers.null_count > texts.null_count:
         return None
-    if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py():
-        distinct = texts.unique()
-        if any_match(distinct, ZERO_PADDED):
-            return None
-        if all_match(distinct, r"^-?\d+$"):
-            return cast_all(texts, pa.int64())
+    is_whole = pc.all(pc.equal(numbers, pc.floor(numbers))).as_py()
+    if is_whole and all_match(texts, r"^-?\d+$"):
+        return cast_all(texts, pa.int64())
     return blanked(numbers, pc.is_nan(numbers))
 
 

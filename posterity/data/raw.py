@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -48,11 +48,15 @@ class Raw:
     """The decimal mark that is usual for this kind of source."""
     header_advice: str = ""
     """What to check if the names are not the expected ones."""
+    lacking: Mapping[str, str] = field(default_factory=dict)
+    """For each column that only some of the files have, a file without it."""
 
     def require(self, names: Iterable[str], holder: str = "the data") -> None:
         """Refuse the first of `names` that is not a column."""
         known = set(self.names)
         for name in sorted(names):
+            if file := self.lacking.get(name):
+                raise MissingColumnError(f"There is no column `{name}` in {file}.", name)
             if tidy(name) not in known:
                 hint = f"{suggestion(name, self.names)} {self.header_advice}".strip()
                 raise MissingColumnError(f"There is no column `{name}` in {holder}. {hint}", name)
@@ -85,10 +89,13 @@ def is_text(values: pa.Array) -> bool:
 
 def _plain(column: pa.ChunkedArray) -> pa.Array:
     """Return one array, with one type for all text and one for all fractional numbers."""
-    kind = column.type
-    if kind in (pa.string(), pa.string_view(), pa.null()) or pa.types.is_decimal(kind):
-        column = column.cast(pa.large_string())
-    elif pa.types.is_floating(kind) and kind != pa.float64():
+    kind, text = column.type, pa.large_string()
+    if isinstance(kind, pa.BaseExtensionType):  # Such as a UUID.
+        return pa.array([None if v is None else str(v) for v in column.to_pylist()], text)
+    is_decimal = pa.types.is_decimal(kind)
+    if kind in (pa.string(), pa.string_view(), pa.null()) or (is_decimal and not kind.scale):
+        column = column.cast(text)
+    elif is_decimal or kind in (pa.float16(), pa.float32()):
         # By way of text, so that a single-precision 0.1 is 0.1, and matches that level or code.
-        column = column.cast(pa.large_string()).cast(pa.float64())
+        column = column.cast(text).cast(pa.float64())
     return column.combine_chunks()

@@ -16,7 +16,7 @@ from posterity.data.raw import Raw, Wanted
 from posterity.errors import InputError, PosterityError
 from posterity.spec.source import ENVIRONMENT_PREFIX, DataSpec, url_scheme
 
-FILE_COLUMN = "filename"
+_FILE_COLUMN = "filename"
 
 
 @dataclass(frozen=True)
@@ -80,35 +80,46 @@ def _blaming(name: str, secret: bool) -> Iterator[None]:
 def _stacked(parts: list[_Part], wanted: Wanted) -> Raw:
     """Join files by column name."""
     parts = [part for part in parts if part.raw.length]
-    used = dict.fromkeys(name for part in parts for name in part.raw.columns)
-    for part in parts if wanted else ():
-        part.raw.require(used, holder=part.name)
-    columns = {name: _joined([_column(part.raw, name) for part in parts]) for name in used}
+    read = dict.fromkeys(name for part in parts for name in part.raw.columns)
+    lacking = {name: p.name for p in parts[::-1] for name in read if name not in p.raw.columns}
+    columns = {n: _joined([p.raw.columns[n] for p in parts]) for n in read if n not in lacking}
     names = dict.fromkeys(name for part in parts for name in part.raw.names)
     lengths = [part.raw.length for part in parts]
-    if FILE_COLUMN not in names and (wanted is None or FILE_COLUMN in wanted):
+    if _FILE_COLUMN not in names and (wanted is None or _FILE_COLUMN in wanted):
         files = pa.array([part.name for part in parts], pa.large_string())
-        columns[FILE_COLUMN] = files.take(np.repeat(np.arange(len(parts)), lengths))
+        columns[_FILE_COLUMN] = files.take(np.repeat(np.arange(len(parts)), lengths))
     starts = [0, *accumulate(lengths)]
 
     def place(position: int) -> str:
         i = bisect_right(starts, position) - 1
         return f"{parts[i].name}, {parts[i].raw.place(position - starts[i])}"
 
-    everything = tuple(names | {FILE_COLUMN: None})
-    return replace(parts[0].raw, columns=columns, length=starts[-1], names=everything, place=place)
-
-
-def _column(raw: Raw, name: str) -> pa.Array:
-    return raw.columns.get(name, pa.nulls(raw.length))
+    return replace(
+        parts[0].raw,
+        columns=columns,
+        length=starts[-1],
+        names=tuple(names | {_FILE_COLUMN: None}),
+        place=place,
+        lacking=lacking,
+    )
 
 
 def _joined(pieces: list[pa.Array]) -> pa.Array:
-    """Join a column's pieces, as text if their types differ."""
-    kinds = {piece.type for piece in pieces if piece.null_count < len(piece)}
-    if any(map(pa.types.is_nested, kinds)):
-        return pa.nulls(sum(map(len, pieces)), kinds.pop())
-    kind = kinds.pop() if len(kinds) == 1 else pa.large_string()
+    """Join a column's pieces: as text if their types differ, and undeclared if their levels do."""
+    filled = [piece for piece in pieces if piece.null_count < len(piece)]
+    kinds = {piece.type for piece in filled}
+    if len(kinds) > 1 and any(map(pa.types.is_nested, kinds)):
+        # Lists have no form as text. Whatever uses this column refuses it by its type.
+        return pa.nulls(sum(map(len, pieces)), pa.list_(pa.null()))
+    are_factors = kinds and all(map(pa.types.is_dictionary, kinds))
+    if are_factors and (
+        len(kinds) > 1 or any(p.dictionary != filled[0].dictionary for p in filled)
+    ):
+        return _as(pa.large_string(), pieces).dictionary_encode()
+    return _as(kinds.pop() if len(kinds) == 1 else pa.large_string(), pieces)
+
+
+def _as(kind: pa.DataType, pieces: list[pa.Array]) -> pa.Array:
     return pa.concat_arrays(
         [p.cast(kind) if p.null_count < len(p) else pa.nulls(len(p), kind) for p in pieces]
     )

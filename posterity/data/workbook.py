@@ -1,6 +1,7 @@
 """Reading a sheet of an Excel or OpenDocument workbook."""
 
 from dataclasses import replace
+from functools import cache, partial
 from typing import IO, Any
 
 from posterity.data.frames import from_values, table_of
@@ -44,11 +45,12 @@ def _sheet_rows(file: IO[bytes], sheet: str | None) -> list[list[Any]]:
     try:
         with CalamineWorkbook.from_filelike(file) as book:
             names = book.sheet_names
+            load = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
             if sheet is None:
-                sheet = _only_table({name: book.get_sheet_by_name(name).width for name in names})
+                sheet = _only_table({name: load(name).width for name in names})
             if sheet not in names:
                 raise InputError(f"It has no sheet `{sheet}`. {suggestion(sheet, names)}")
-            return book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            return load(sheet).to_python(skip_empty_area=False)
     except CalamineError:
         raise InputError("This is not a workbook, or it is damaged or encrypted.") from None
 

@@ -22,7 +22,7 @@ class Analysis(Spec):
     bayes_factors: bool = Field(
         default=False, description="Add a marginal likelihood to every model."
     )
-    data: DataSpec = Field(description="Where the data come from, and how to read them.")
+    data: DataSpec = Field(description="The source, and how to read it.")
     factors: dict[str, FactorSpec] = Field(
         default={}, description="Levels and contrasts, by column."
     )

@@ -1,8 +1,10 @@
 """What every part of a specification shares: its base class, and common kinds of value."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
@@ -14,6 +16,7 @@ KeyPath = tuple[str | int, ...]
 
 # Names become parts of file names, which most file systems limit to 255 bytes.
 _NAME_BYTES = 100
+_LARGEST = sys.float_info.max
 
 
 class KeyMistake(InputError):
@@ -60,6 +63,11 @@ def as_tuple(given: Any) -> Any:
     if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
         return tuple(item.item() if hasattr(item, "item") else item for item in given)
     return (given,)
+
+
+def is_finite_number(given: object) -> bool:
+    """Whether a value is a number that a double can hold."""
+    return isinstance(given, int | float | Fraction) and -_LARGEST <= given <= _LARGEST
 
 
 def check_name(name: str, punctuation: str = "_-") -> str:

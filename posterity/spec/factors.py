@@ -1,16 +1,14 @@
 """The `[factors]` tables: levels and their codings."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
-from numbers import Real
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from posterity.errors import InputError, listed, suggestion
 from posterity.limits import CATEGORIES
-from posterity.spec.base import KeyMistake, Labels, Spec, as_tuple
+from posterity.spec.base import KeyMistake, Labels, Spec, as_tuple, is_finite_number
 
 CODINGS = ("treatment", "sum", "repeated", "helmert", "poly", "orthonormal")
 
@@ -35,7 +33,7 @@ def _check_coding(given: Any) -> Any:
 
 def _column(name: str, given: Any) -> tuple[float, ...]:
     values = as_tuple(given)
-    if not all(isinstance(value, Real) and math.isfinite(value) for value in values):
+    if not all(map(is_finite_number, values)):
         raise KeyMistake("It should be a list of finite numbers, one for each level.", name)
     return tuple(map(float, values))
 

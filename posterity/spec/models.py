@@ -16,6 +16,7 @@ from posterity.spec.base import (
     Spec,
     Texts,
     as_tuple,
+    is_finite_number,
     label,
 )
 from posterity.spec.factors import CodingSpec
@@ -23,9 +24,7 @@ from posterity.spec.factors import CodingSpec
 
 def _grid_values(given: Any) -> tuple[str | float, ...]:
     values = tuple(label(v) if isinstance(v, bool) else v for v in as_tuple(given))
-    if not values or not all(
-        isinstance(v, str) or (isinstance(v, int | float) and math.isfinite(v)) for v in values
-    ):
+    if not values or not all(isinstance(v, str) or is_finite_number(v) for v in values):
         raise InputError("It should be a list of levels or of finite numbers.")
     return values
 

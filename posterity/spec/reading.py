@@ -100,6 +100,8 @@ def _problem(details: ErrorDetails) -> str:
     if details["type"] == "literal_error":
         given, choices = str(details["input"]), re.findall("'(.+?)'", details["ctx"]["expected"])
         return f"`{given}` is not a choice here. {suggestion(given, choices)}"
+    if details["type"] == "string_type" and isinstance(details["input"], dict):
+        return 'It should be text in quotes. A key with a dot needs quotes too, as in "b_F.L".'
     if kind := _SHOULD_BE.get(details["type"].partition("_")[0]):
         return f"It should be {kind}."
     return details["msg"].replace("Input should", "It should") + "."

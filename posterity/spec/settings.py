@@ -18,14 +18,14 @@ class SamplingSpec(Spec):
     chains: Annotated[int, Field(ge=1, le=64), NotBoolean] = Field(
         default=4, description="The number of chains."
     )
-    draws: Annotated[int, Field(ge=10, le=1_000_000), NotBoolean] | None = Field(
+    draws: Annotated[int, Field(ge=10, le=100_000), NotBoolean] | None = Field(
         default=None, description="Draws to keep from each chain. Chosen for the model by default."
     )
-    warmup: Annotated[int, Field(ge=1, le=1_000_000), NotBoolean] | None = Field(
+    warmup: Annotated[int, Field(ge=1, le=100_000), NotBoolean] | None = Field(
         default=None,
         description="Warm-up iterations of each chain. Chosen for the model by default.",
     )
-    min_ess: Annotated[int, Field(ge=1, le=1_000_000), NotBoolean] = Field(
+    min_ess: Annotated[int, Field(ge=1, le=100_000), NotBoolean] = Field(
         default=1_000, description="The bulk effective sample size to reach for every parameter."
     )
 

@@ -13,7 +13,9 @@ ENVIRONMENT_PREFIX = "env:"
 
 _URL = re.compile(r"([a-z][a-z0-9+_.-]+)://", re.IGNORECASE)
 _PASSWORD = re.compile(
-    r"://[^/:]*:.*@|[?&;][^=&;]*(pass|pwd|secret|token|signature)", re.IGNORECASE
+    r"^[^/]*://[^/:]*:.*@|"
+    r"(pass(word|wd)?|pwd|secret(_?access)?(_?key)?|token|signature)(=|%3d)",
+    re.IGNORECASE,
 )
 
 
@@ -100,7 +102,7 @@ class DataSpec(Spec):
 
 
 def _refuse_secret(source: str) -> None:
-    if url_scheme(source) and _PASSWORD.search(source):
+    if _PASSWORD.search(source):
         raise InputError(
             "This URL holds a password, and analysis files are stored and shared. Put the whole "
             'URL in an environment variable, and write source = "env:NAME".'
