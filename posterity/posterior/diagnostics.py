@@ -7,6 +7,7 @@ They are computed here, for many parameters at once, since importing ArviZ outla
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
@@ -122,11 +123,12 @@ def effective_size(chains: Floats) -> Floats:
     remainder = rho[rows, 2 * last]
     remainder[(remainder < 0) & (pairs[rows, last] < 0)] = 0
     time = 2 * np.minimum.accumulate(pairs, axis=1).sum(axis=1, where=kept) - 1 + remainder
-    return np.where(total[:, 0] > 0, size / np.maximum(time, 1 / np.log10(size)), size)
+    ess: Floats = np.where(total[:, 0] > 0, size / np.maximum(time, 1 / np.log10(size)), size)
+    return ess
 
 
 def _culprits(names: Sequence[str], failed: Bools) -> str:
-    return f" ({listed(names[i] for i in np.flatnonzero(failed))})" if names else ""
+    return f" ({listed(compress(names, failed))})" if names else ""
 
 
 def _varying(values: Floats) -> Iterator[tuple[Ints, Floats]]:

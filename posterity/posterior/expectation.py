@@ -80,7 +80,7 @@ def _pooled(inputs: Inputs, weights: Floats, targets: Ints) -> tuple[Inputs, Flo
     _, _, pool = collapse(pd.DataFrame(keys), np.ones(len(keys), dtype=np.int64))
     order = pool.argsort(kind="stable")
     starts = np.flatnonzero(np.diff(pool[order], prepend=-1))
-    first, totals = order[starts], np.bincount(pool, weights)
+    first, totals = order[starts], np.bincount(pool, weights).astype(float)
 
     def average(values: Floats) -> Floats:
         shares = weights / totals[pool]

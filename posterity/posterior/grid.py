@@ -98,7 +98,7 @@ def _variable_levels(
 ) -> tuple[Value, ...]:
     levels = _values(model, response, name, spec.at.get(name))
     if spec.type == "slopes":
-        if isinstance(levels[0], str):
+        if _levels(response, name, model.rows.cells[name]):
             raise InputError(f"`{name}` has levels, so no slope. Ask for `comparisons` instead.")
         return ()
     if name in spec.by:
@@ -111,18 +111,19 @@ def _variable_levels(
 def _values(
     model: Model, response: Response, name: str, given: Sequence[Value] | None
 ) -> tuple[Value, ...]:
-    """Return a column's values in the grid: levels as text, and else numbers."""
+    """Return a column's values in the grid: a factor's as text, and else numbers."""
     if name not in (columns := used_columns(response)):
         raise InputError(
             f"`{name}` is not a predictor of `{response.name}`. {suggestion(name, columns)}"
         )
     column = model.rows.cells[name]
     levels = _levels(response, name, column)
-    if given is not None:
-        chosen = (_level(v, name, levels) if levels else _number(v, name) for v in given)
-        return tuple(dict.fromkeys(chosen))
     if levels:
-        return levels
+        chosen = dict.fromkeys(_level(value, name, levels) for value in given or ()) or levels
+        is_mo = any(v.kind == "mo" and v.columns == (name,) for v in response.formula.variables)
+        return tuple(map(float, chosen) if is_mo and not is_factor(column) else chosen)
+    if given:
+        return tuple(dict.fromkeys(_number(value, name) for value in given))
     values = column.to_numpy(float)
     if len(distinct := np.unique(values)) <= _FEW_VALUES:
         return tuple(distinct.tolist())

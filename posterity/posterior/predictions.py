@@ -62,7 +62,7 @@ def predict_rows(
 def residual_table(response: Response, rows: Rows, draws: Draws) -> pd.DataFrame:
     """Return each used row's observed value, posterior mean fitted value and their difference."""
     fitted = np.concatenate([d.mean().mean(axis=0) for _, d in response.distributions(draws)])
-    observed = _values_of(response, response.y)
+    observed = values_of(response, response.y)
     cells = rows.cell_of.to_numpy()
     columns = {"observed": observed, "fitted": fitted, "residual": observed - fitted}
     return pd.DataFrame({k: v[cells] for k, v in columns.items()}, index=rows.cell_of.index)
@@ -84,7 +84,7 @@ def _predictions(
     rng = _noise(seed)
     for rows, distribution in response.distributions(draws, frame, expectation.groups, seed):
         if outcomes:
-            yield rows, distribution, _values_of(response, distribution.draw(rng))
+            yield rows, distribution, values_of(response, distribution.draw(rng))
         else:
             yield rows, distribution, expectation.expected(distribution).reshape(len(draws), -1)
 
@@ -94,6 +94,6 @@ def _noise(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed).spawn(1)[0]
 
 
-def _values_of(response: Response, coded: Floats) -> Floats:
+def values_of(response: Response, coded: Floats) -> Floats:
     """Turn an ordinal response's category indexes into their scores."""
     return response.scores[coded.astype(np.int64)] if response.family.ordinal else coded

@@ -3,12 +3,20 @@
 See Vehtari et al. (2024), JMLR 25(72).
 """
 
+from importlib import import_module
+from typing import Any
+
 import numpy as np
 
 from posterity.arrays import Floats
 
 _SHORTEST_TAIL = 5
 _FLAT = 1e-9  # log ratios closer than this differ by rounding alone
+
+
+def arviz_arrays() -> Any:
+    """Return ArviZ's functions on plain arrays. They take a second to load, so load them late."""
+    return import_module("arviz_stats.base").array_stats
 
 
 def k_threshold(draws: int) -> float:
@@ -22,8 +30,6 @@ def smooth(log_ratios: Floats, efficiency: float = 1.0) -> tuple[Floats, Floats]
     `efficiency` is the number of effective draws per draw. A flat tail needs no smoothing, and
     has k = 0. One that cannot be fitted is left as it is, with an infinite k.
     """
-    from arviz_stats.base import array_stats
-
     draws = log_ratios.shape[1]
     tail = int(3 * np.sqrt(draws / efficiency) if draws * efficiency > 225 else draws / 5)
     with np.errstate(all="ignore"):
@@ -33,7 +39,7 @@ def smooth(log_ratios: Floats, efficiency: float = 1.0) -> tuple[Floats, Floats]
         rows = np.flatnonzero(~flat & np.isfinite(weights).all(axis=1))
         if len(rows) and tail >= _SHORTEST_TAIL:
             # ArviZ takes log likelihoods, which it negates.
-            smoothed, shapes = array_stats.psislw(-weights[rows], r_eff=efficiency)
+            smoothed, shapes = arviz_arrays().psislw(-weights[rows], r_eff=efficiency)
             fitted = np.isfinite(shapes) & np.isfinite(smoothed).all(axis=1)
             weights[rows[fitted]], k[rows[fitted]] = smoothed[fitted], shapes[fitted]
     return weights, k

@@ -13,7 +13,7 @@ from posterity.errors import listed
 from posterity.model.draws import Draws
 from posterity.model.model import Model
 from posterity.posterior.documents import Document, json_safe
-from posterity.posterior.psis import smooth
+from posterity.posterior.psis import arviz_arrays, smooth
 
 THRESHOLD = 0.05
 CONFLICT, PRIOR_DECIDES = "prior-data conflict", "prior decides"
@@ -32,14 +32,10 @@ def power_sensitivity(values: Floats, log_density: Floats) -> Floats:
 
     It is the cumulative Jensen-Shannon distance moved for each doubling of the power.
     """
-    from arviz_stats.base import array_stats
-
+    sense = arviz_arrays().power_scale_sense
     lower, upper = np.exp(smooth(np.outer(np.subtract(_POWERS, 1), log_density))[0])
     with np.errstate(invalid="ignore"):
-        found = [
-            array_stats.power_scale_sense(column[None], lower[None], upper[None], *_POWERS)
-            for column in values.T
-        ]
+        found = [sense(column[None], lower[None], upper[None], *_POWERS) for column in values.T]
     return np.where(np.ptp(values, axis=0) == 0, 0.0, np.ravel(found))
 
 

@@ -36,7 +36,8 @@ def sorted_quantile(ordered: Floats, probability: float) -> Floats:
     """Return a quantile (R's type 7) of each row of an array whose rows are sorted."""
     position = probability * (ordered.shape[1] - 1)
     below, above = ordered[:, int(position)], ordered[:, int(np.ceil(position))]
-    return below + (position % 1) * (above - below)
+    quantile: Floats = below + (position % 1) * (above - below)
+    return quantile
 
 
 def _summarise_sorted(
