@@ -83,4 +83,8 @@ def damaged_artifacts(
 
 def _artifact_files(store: Path) -> list[Path]:
     folders = [manifest.parent for manifest in store.rglob("manifest.json")]
-    return [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    return [path for folder in folders for path in folder.rglob("*") if _has_content(path)]
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from posterity.design.hypothesis import parse_hypothesis
 from posterity.report.sections import succeeded
 from posterity.spec.base import label
 from posterity.storage.encoding import Document
@@ -52,11 +51,15 @@ def _parameter_meaning(results: Document, name: str) -> tuple[object, ...]:
 
 
 def _hypotheses(model: str, results: Document) -> Iterator[Estimate]:
-    names = list(results["parameters"])
     for name, row in results["hypotheses"].items():
-        used = parse_hypothesis(row["text"], names).parameters
-        meaning = (row["text"], *(_parameter_meaning(results, parameter) for parameter in used))
-        yield Estimate(model, "hypothesis", name, meaning, row)
+        # A group's own effect has no summary row. It keeps its meaning while the formula does.
+        meanings = [
+            _parameter_meaning(results, parameter)
+            if parameter in results["parameters"]
+            else (results["formula"], results["family"])
+            for parameter in row["parameters"]
+        ]
+        yield Estimate(model, "hypothesis", name, (row["text"], *meanings), row)
 
 
 def _effects(model: str, results: Document) -> Iterator[Estimate]:

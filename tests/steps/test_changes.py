@@ -29,7 +29,7 @@ def before():
             "b_armb": summary(1, meaning="b minus a", **coefficient),
             "b_x": summary(2, meaning="slope of x", **coefficient),
         },
-        "hypotheses": {"helps": summary(1, text="armb > 0", prob=0.99)},
+        "hypotheses": {"helps": summary(1, text="armb > 0", prob=0.99, parameters=["b_armb"])},
         "effects": {"means": [summary(0, at={"arm": "a"}), summary(1, at={"arm": "b"})]},
         "effect_details": {"means": {"type": "predictions", **details}},
     }
@@ -84,6 +84,13 @@ def test_a_recoded_coefficient_and_its_hypothesis_are_not_compared(before, after
 def test_under_another_family_only_effects_are_compared(before, after):
     after["models"]["m"]["responses"]["y"]["family"] = "lognormal"
     assert changes_between(before, after)["compared"] == 2
+
+
+def test_a_hypothesis_on_one_groups_effect_is_compared(before):
+    model = before["models"]["m"]
+    model |= {"formula": ["y ~ arm + x + (1 | id)"], "family": ["gaussian"]}
+    model["hypotheses"]["helps"]["parameters"] = ["r_id[p1,Intercept]"]
+    assert changes_between(before, before)["compared"] == 5
 
 
 def test_levels_come_and_go_with_their_rows(before, after):
