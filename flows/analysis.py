@@ -31,7 +31,7 @@ def analysis_flow(job: Job) -> State[Any]:
         workspace.check_wanted()
         upstream = [futures[key] for key in step.after]
         named = do_step.with_options(name=step.kind, task_run_name="{step.kind} {step.subject}")
-        futures[step.key] = named.submit(job, step, wait_for=upstream, return_state=False)
+        futures[step.key] = named.submit(job, step, wait_for=upstream)  # type: ignore[call-overload]
         return futures[step.key]
 
     steps = first_steps(plan)

@@ -64,13 +64,21 @@ def _run(plan: Plan, services: Callable[[], partial[Workspace]], progress: Progr
     with claimed(store, shared=needed, exclusive=[f"analysis {name}"], on_wait=waiting):
         if document := unchanged_results(plan):
             return document
-        workspace = services()(plan)
-        from posterity.flows.supervision import run_flow
+        try:
+            return _execute(services()(plan))
+        except Exception:
+            store.check_room()  # Of a full disk, a server says only that it failed.
+            raise
 
-        key = new_run_key(name, datetime.now(UTC))
-        with claimed(store, shared=[key]), opened(workspace, key) as job:
-            run_flow(job)
-            return Run(store, store.manifest(key)).document()
+
+def _execute(workspace: Workspace) -> Document:
+    from posterity.flows.supervision import run_flow
+
+    store = workspace.plan.store
+    key = new_run_key(workspace.plan.analysis.name, datetime.now(UTC))
+    with claimed(store, shared=[key]), opened(workspace, key) as job:
+        run_flow(job)
+        return Run(store, store.manifest(key)).document()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 
@@ -25,6 +25,7 @@ from posterity.steps.job import Job, workspace_of
 from posterity.storage.runs import id_of
 
 _PATIENCE_SECONDS = 3
+_DELIVERY_SECONDS = 10
 
 
 @contextmanager
@@ -37,9 +38,7 @@ def connected(connection: Connection) -> Iterator[None]:
             yield
         finally:
             if not FlowRunContext.get():
-                # These workers stay bound to their first server, so the next run needs new ones.
-                EventsWorker.drain_all(timeout=10, at_exit=False)
-                APILogWorker.drain_all(timeout=10, at_exit=False)
+                _deliver_records()
 
 
 def run_flow(job: Job) -> None:
@@ -60,6 +59,11 @@ def run_flow(job: Job) -> None:
     threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
     try:
         ending.result()
+    except httpx.HTTPError as error:
+        raise PosterityError(
+            f"The Prefect server failed during the run ({type(error).__name__}). Finished fits are "
+            "kept, so run again."
+        ) from error
     finally:
         if not ending.done():
             _stop_work(job, ending, bystanders)
@@ -81,7 +85,7 @@ def _stop_work(job: Job, ending: Future[None], bystanders: set[psutil.Process]) 
 
 def _cancel(name: str) -> None:
     """Mark the flow run as cancelled, with any task of it that has not ended."""
-    EventsWorker.drain_all(timeout=_PATIENCE_SECONDS, at_exit=False)
+    _deliver_records()
     with get_client(sync_client=True) as client:
         named = FlowRunFilter(name=FlowRunFilterName(any_=[name]))
         for flow_run in client.read_flow_runs(flow_run_filter=named):
@@ -90,6 +94,14 @@ def _cancel(name: str) -> None:
         for task_run in client.read_task_runs(flow_run_filter=named):
             if not (task_run.state and task_run.state.is_final()):
                 client.set_task_run_state(task_run.id, Cancelled(), force=True)
+
+
+def _deliver_records() -> None:
+    """Flush and end Prefect's background workers, which stay bound to their first server."""
+    # In a thread with an event loop, such as a notebook's, these calls would not wait.
+    with ThreadPoolExecutor() as pool:
+        for worker in (EventsWorker, APILogWorker):
+            pool.submit(worker.drain_all, timeout=_DELIVERY_SECONDS, at_exit=False)
 
 
 def _check_server() -> None:

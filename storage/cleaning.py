@@ -41,6 +41,9 @@ def collect_garbage(store: Store, dry_run: bool = False) -> dict[str, int]:
     # The store may be a directory that holds the user's own `data` or `figures` too.
     found = [key for key in found if _HASH.fullmatch(key.partition("/")[2])]
     unneeded = _unneeded(store, {*found, *run_keys(store)}, list(live_claims(store).values()))
+    if not dry_run:
+        remove_dead_leases(store)
+        outbox.remove_void_notes(store)
     if dry_run or not unneeded:
         return {key: store.files.size(key) for key in sorted(unneeded)}
     # From here on, a run that wants one of these waits. One that asked sooner is among `others`.
@@ -48,7 +51,6 @@ def collect_garbage(store: Store, dry_run: bool = False) -> dict[str, int]:
         sizes = {key: store.files.size(key) for key in sorted(_unneeded(store, unneeded, others))}
         for key in sizes:
             store.delete(key)
-    remove_dead_leases(store)
     return sizes
 
 

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from fsspec import AbstractFileSystem
 
 from posterity.storage.encoding import path_segment
-from posterity.storage.runs import list_runs
+from posterity.storage.runs import Run
 from posterity.storage.store import Store
 from posterity.storage.views import DRAWS
 
@@ -70,12 +70,12 @@ class _Fits(AbstractFileSystem):  # type: ignore[misc]
         return file.getvalue()
 
 
-def create_draws_view(connection: duckdb.DuckDBPyConnection, store: Store) -> None:
+def create_draws_view(connection: duckdb.DuckDBPyConnection, store: Store, runs: list[Run]) -> None:
     # DuckDB reads a folder's value `null` as missing, so each starts with an underscore.
     keys = {
         f"draws://run=_{run.id}/analysis=_{path_segment(run.name)}"
         f"/model=_{path_segment(model)}/{kind}.parquet": key
-        for run in list_runs(store)
+        for run in runs
         for kind, fits in run.manifest.about["draws"].items()
         for model, key in fits.items()
     }

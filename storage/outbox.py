@@ -5,7 +5,11 @@ import secrets
 import time
 
 from posterity.storage.encoding import Document, sealed, unsealed
+from posterity.storage.leases import live_claims
 from posterity.storage.store import Store
+
+# Kept apart, so that the embedded MLflow never takes what is due to the team's.
+_TEAM, _EMBEDDED = "outbox/team", "outbox/embedded"
 
 
 def team_uri() -> str | None:
@@ -24,15 +28,27 @@ def pending(store: Store) -> dict[str, Document]:
 
     A run's note is written before the run, and is passed over unless the run was then recorded.
     """
-    paths = [f"{_box()}/{name}" for name in store.files.names(_box())]
+    return {path: note for path, note in _notes(store, _box()).items() if _holds(store, note)}
+
+
+def remove_void_notes(store: Store) -> None:
+    """Delete the notes about runs that were never recorded, or were forgotten before being sent."""
+    notes = {path: note for box in (_TEAM, _EMBEDDED) for path, note in _notes(store, box).items()}
+    under_way = {key for claim in live_claims(store).values() for key in claim.keys}
+    for path, note in notes.items():
+        if note["run"] not in under_way and not _holds(store, note):
+            store.files.delete(path)
+
+
+def _notes(store: Store, box: str) -> dict[str, Document]:
+    paths = [f"{box}/{name}" for name in store.files.names(box)]
     notes = zip(paths, map(unsealed, store.files.read_all(paths)), strict=True)
-    return {
-        path: note
-        for path, note in notes
-        if note and note["forgotten"] != store.has_manifest(note["run"])
-    }
+    return {path: note for path, note in notes if note}
+
+
+def _holds(store: Store, note: Document) -> bool:
+    return bool(note["forgotten"] != store.has_manifest(note["run"]))
 
 
 def _box() -> str:
-    """Keep the two apart, so that the embedded MLflow never takes what is due to the team's."""
-    return "outbox/team" if team_uri() else "outbox/embedded"
+    return _TEAM if team_uri() else _EMBEDDED

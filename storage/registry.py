@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from posterity.errors import InputError, listed, suggestion
 from posterity.storage.encoding import Document, path_segment, sealed, unsealed
-from posterity.storage.runs import Run, id_of, latest_key, list_runs, run_keys
+from posterity.storage.runs import Run, id_of, latest_key, run_keys
 from posterity.storage.store import DamagedError, Store
 
 # MLflow's registry keeps `latest` and `v3` for itself.
@@ -55,8 +55,8 @@ def publications(store: Store) -> dict[str, list[str]]:
     return found
 
 
-def run_rows(store: Store, name: str | None = None) -> list[Document]:
-    """Return a row for each run of one analysis, or of all, oldest first."""
+def run_rows(store: Store, runs: list[Run]) -> list[Document]:
+    """Return what a listing shows of each run."""
     published = publications(store)
     return [
         {
@@ -66,7 +66,7 @@ def run_rows(store: Store, name: str | None = None) -> list[Document]:
             "published": published.get(run.manifest.key, []),
             "report": run.report,
         }
-        for run in list_runs(store, name)
+        for run in runs
     ]
 
 

@@ -9,7 +9,7 @@ import duckdb
 from posterity.errors import InputError
 from posterity.storage.encoding import to_json
 from posterity.storage.registry import run_rows
-from posterity.storage.runs import list_runs
+from posterity.storage.runs import Run, list_runs
 from posterity.storage.store import DamagedError, Store
 from posterity.storage.views import COLUMNS, part_name
 
@@ -29,11 +29,12 @@ def select(store: Store, query: str, most: int | None = None) -> tuple[list[str]
     if not query.strip():
         raise InputError(f"The query is empty. The views are {', '.join(_VIEWS)}.")
     words = set(re.findall(r"\w+", query.lower()))
+    views = [view for view in _VIEWS if view in words or "tables" in words]
+    runs = list_runs(store)
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         try:
-            for view in _VIEWS:
-                if view in words or "tables" in words:
-                    _create(connection, store, view)
+            for view in views:
+                _create(connection, store, runs, view)
             connection.execute(query)
             rows = connection.fetchmany(most) if most else connection.fetchall()
         except duckdb.Error as error:
@@ -41,16 +42,18 @@ def select(store: Store, query: str, most: int | None = None) -> tuple[list[str]
         return [column[0] for column in connection.description or ()], rows
 
 
-def _create(connection: duckdb.DuckDBPyConnection, store: Store, view: str) -> None:
+def _create(
+    connection: duckdb.DuckDBPyConnection, store: Store, runs: list[Run], view: str
+) -> None:
     if view == "draws":
         from posterity.storage.draws_view import create_draws_view
 
-        create_draws_view(connection, store)
+        create_draws_view(connection, store, runs)
         return
     if view == "runs":
-        columns, lines = _RUNS, [to_json(row) + b"\n" for row in run_rows(store)]
+        columns, lines = _RUNS, [to_json(row) + b"\n" for row in run_rows(store, runs)]
     else:
-        manifests = [run.manifest for run in list_runs(store)]
+        manifests = [run.manifest for run in runs]
         columns, lines = COLUMNS[view], store.parts(manifests, part_name(view))
     content = io.BytesIO(b"".join(lines))
     connection.read_json(content, columns=columns, format="newline_delimited").to_table(view)

@@ -13,6 +13,7 @@ from posterity.storage.files import Files
 FORMAT = 1
 DEFAULT_LOCATION = ".posterity"
 _MANIFEST = "manifest.json"
+_ROOM_BYTES = 4_000_000
 
 
 class DamagedError(PosterityError):
@@ -52,6 +53,12 @@ class Store:
                 self.files.create(".gitignore", b"*\n")
             self.files.create("format.json", to_json({"format": FORMAT}))
         self._check_format()
+
+    def check_room(self) -> None:
+        """Raise an error that names the cause if the services' databases have no room to grow."""
+        files, probe = Files(str(self.state)), f".{os.getpid()}.probe"
+        files.write(probe, os.urandom(_ROOM_BYTES))
+        files.delete(probe)
 
     def put(
         self,

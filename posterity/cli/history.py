@@ -25,8 +25,9 @@ _SHOWN = 30
 def runs(name: str | None, limit: int | None, store: "Store", as_json: bool) -> None:
     """List the runs of every analysis, or of the one called NAME, newest first."""
     from posterity.storage.registry import run_rows
+    from posterity.storage.runs import list_runs
 
-    rows = run_rows(store, name)[::-1]
+    rows = run_rows(store, list_runs(store, name))[::-1]
     if as_json:
         print_json(rows[:limit])
         return

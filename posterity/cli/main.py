@@ -1,5 +1,7 @@
 """The `posterity` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -53,11 +55,13 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except PosterityError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly when a pager or `head` has seen enough.
+        except (PosterityError, OSError) as error:
             from posterity.cli.terminal import plain
 
-            click.echo("Error: " + "\n".join(map(plain, str(error).split("\n"))), err=True)
-            ctx.exit(error.exit_status)
+            click.echo(f"Error: {plain(error)}", err=True)
+            ctx.exit(error.exit_status if isinstance(error, PosterityError) else 1)
         except KeyboardInterrupt as stop:
             click.echo("Interrupted.", err=True)
             sys.stdout.flush()
@@ -67,6 +71,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
+    context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
     epilog="Exit status: 0 done; 1 failed; 2 bad input; 3 done, but diagnostics failed.",
 )
 @click.version_option(__version__, prog_name="posterity")
@@ -76,6 +81,10 @@ def posterity() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
+    # Imports make many objects and little garbage. Looking for it takes a fifth of a quick command,
+    # partly at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     posterity()
 
 

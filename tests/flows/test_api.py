@@ -6,6 +6,8 @@ import shutil
 import signal
 import socket
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -19,7 +21,15 @@ from drills.bench import wait_for
 from posterity.storage.leases import live_claims
 from posterity.storage.runs import list_runs
 from posterity.storage.store import Store
-from tests.support.study import ANALYSIS, PLANTED_NAME, command, start, study_rows, write_study
+from tests.support.study import (
+    ANALYSIS,
+    PLANTED_NAME,
+    command,
+    own_environment,
+    start,
+    study_rows,
+    write_study,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -218,3 +228,27 @@ def test_a_signal_stops_every_sampler_and_the_private_server(tmp_path, number):
     store = Store(tmp_path / ".posterity")
     assert not list_runs(store)
     assert not live_claims(store)
+
+
+NOTEBOOK = """
+import asyncio, os, pathlib, posterity
+
+async def cell():
+    before, file = dict(os.environ), pathlib.Path("study.toml")
+    first = posterity.run(file)
+    file.write_text(file.read_text().replace("seed = 1", "seed = 2"))
+    assert posterity.run(file).id != first.id
+    assert not [name for name in os.environ if "PREFECT" in name and name not in before]
+
+asyncio.run(cell())
+"""
+
+
+def test_a_notebook_can_run_one_analysis_after_another(tmp_path):
+    write_study(tmp_path, ANOVA_ONLY)
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", NOTEBOOK]
+    done = subprocess.run(command, cwd=tmp_path, env=own_environment(), capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr.decode()) == (0, b"", "")
+    with closing(sqlite3.connect(tmp_path / ".posterity" / "prefect.db")) as connection:
+        states = connection.execute("select state_type from task_run where name like 'track%'")
+        assert states.fetchall() == [("COMPLETED",)] * 2

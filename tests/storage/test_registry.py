@@ -4,6 +4,7 @@ import pytest
 
 from posterity.errors import InputError
 from posterity.storage import registry
+from posterity.storage.runs import list_runs
 from posterity.storage.store import DamagedError
 from tests.support.stores import add_run, new_store, truncate
 
@@ -26,7 +27,7 @@ def test_a_run_is_found_by_each_of_its_names(store):
         "my trial@latest": third,
     }
     assert {name: registry.find_run(store, name) for name in expected} == expected
-    assert [row["published"] for row in registry.run_rows(store, "my trial")] == [
+    assert [row["published"] for row in registry.run_rows(store, list_runs(store, "my trial"))] == [
         ["my trial@1"],
         ["my trial@2", "my trial@final"],
         [],
@@ -60,7 +61,7 @@ def test_an_unfinished_run_does_not_exist(store):
     first, second = add_run(store), add_run(store)
     store.files.delete(f"{second.manifest.key}/manifest.json")
     assert registry.find_run(store, "trial@latest") == first
-    assert [row["id"] for row in registry.run_rows(store)] == [first.id]
+    assert [row["id"] for row in registry.run_rows(store, list_runs(store))] == [first.id]
 
 
 def test_latest_never_falls_back_from_a_damaged_run_to_an_older_one(store):

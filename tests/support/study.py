@@ -50,17 +50,17 @@ def write_study(folder, analysis=ANALYSIS, rows=None):
     return folder / "study.toml"
 
 
+def own_environment():
+    """Return the environment, with none of the caller's services or store."""
+    theirs = "PREFECT_", "MLFLOW_", "POSTERITY_STORE"
+    return {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
+
+
 def start(folder, *arguments, **variables):
-    """Start the command in `folder`, with none of the caller's services or store."""
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("PREFECT_", "MLFLOW_", "POSTERITY_STORE"))
-    }
     return subprocess.Popen(
         [Path(sys.executable).with_name("posterity"), *arguments],
         cwd=folder,
-        env=inherited | variables,
+        env=own_environment() | variables,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
