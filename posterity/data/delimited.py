@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from typing import IO
 
@@ -103,9 +104,15 @@ def _last_row(body: bytes, layout: _Layout) -> list[str]:
     return next((row for _, row in _records([line.decode()], layout.delimiter)), [])
 
 
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    """Return one empty database for all files: starting it takes longer than a small file does."""
+    return duckdb.connect(config={"temp_directory": ""})
+
+
 def _read_body(body: io.BytesIO, layout: _Layout, positions: list[int]) -> pa.Table:
     cells = [f"c{i}" for i in range(len(layout.names))]
-    with duckdb.connect(config={"temp_directory": ""}) as connection:
+    with _database().cursor() as connection:
         rows = connection.read_csv(
             body,
             auto_detect=False,
