@@ -16,7 +16,9 @@ def print_summary(document: Document, console: Console) -> None:
     """Show the findings, then what should stop a reader trusting them, then the report's path."""
     run = document["run"]
     rows = counted(document["data"]["rows"], "row")
-    console.print(styled(run["name"], "bold").append(f": run {run['id']}, {rows}", "not bold"))
+    console.print(
+        styled(f"\n{run['name']}", "bold").append(f": run {run['id']}, {rows}", "not bold")
+    )
     if run.get("reused"):
         console.print(styled("Nothing has changed, so this is the earlier run.", "dim"))
     summary = document["analysis"]["summary"]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Names = str | Sequence[str] | None
 
 _MOST_DENSITIES = 6
-_MOST_PRIORS = 4
+MOST_PRIORS = 4
 _MOST_TRACES = 2
 _PRIOR_DRAWS = 4_000
 
@@ -60,7 +60,7 @@ def plot_densities(fit: "Fit", parameters: Names = None) -> Figure:
 
 def plot_priors(fit: "Fit", parameters: Names = None) -> Figure:
     """Draw the parameters' priors beside their posteriors."""
-    names, note = _chosen(fit, parameters, _by_interest(fit), _MOST_PRIORS)
+    names, note = _chosen(fit, parameters, _by_interest(fit), MOST_PRIORS)
     prior = fit.prior_draws(_PRIOR_DRAWS)
     if prior is None:
         raise predictive_figures.improper_prior()

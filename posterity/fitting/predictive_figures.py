@@ -12,7 +12,7 @@ from posterity.errors import InputError, suggestion
 from posterity.fitting.effect_figures import small_factors
 from posterity.model.response import Response
 from posterity.plots.notation import first_of
-from posterity.plots.predictive import bar_check, density_check, violin_check
+from posterity.plots.predictive import bar_check, cumulative_check, density_check, violin_check
 
 if TYPE_CHECKING:
     from posterity.fitting.fit import Fit
@@ -64,7 +64,10 @@ def plot_violins(fit: "Fit", by: str | None = None, response: str | None = None)
 def _check(fit: "Fit", response: Response, prior: bool) -> Figure:
     _, observed, simulated, note = _replicates(fit, response, prior)
     if response.family.continuous:
-        return density_check(observed, simulated, response.name, [note])
+        # Priors can be far wider than the data, and their densities then too flat to see.
+        return (cumulative_check if prior else density_check)(
+            observed, simulated, response.name, [note]
+        )
     if response.categories:
         seen, made = observed.astype(np.int64), simulated.astype(np.int64)
         return bar_check(seen, made, response.categories, response.name, [note])

@@ -54,7 +54,7 @@ def plot_effect(rows: Sequence[Document], details: Document) -> Figure:
     if "category" in rows[0]:
         series = [joined([row.get("contrast"), setting(row["at"])]) for row in rows]
         table = estimates_table(rows, x=[row["category"] for row in rows], series=series)
-        return profile_plot(table, details["response"], quantity, reference)
+        return profile_plot(table, details["response"], quantity, 0)
     if column := _running_column(rows, details):
         return profile_plot(_along(rows, column), column, quantity, reference)
     labels = [effect_label(row, details) or "All rows" for row in rows]

@@ -134,9 +134,11 @@ class _Legend:
     def add_to(self, figure: Figure) -> None:
         if not self.labels:
             return
+        # Matplotlib fills a legend column by column, but it is read row by row.
+        order = sorted(range(len(self.labels)), key=lambda index: index % self.columns)
         legend = figure.legend(
-            self.keys,
-            self.labels,
+            [self.keys[index] for index in order],
+            [self.labels[index] for index in order],
             loc="upper center",
             ncols=self.columns,
             frameon=False,

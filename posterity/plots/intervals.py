@@ -42,7 +42,7 @@ def interval_plot(
         shown,
         x_label,
         row_height=0.14 + most_sharing * _SERIES_HEIGHT,
-        series=series if len(series) > 1 else [],
+        series=[name for name in series if name],
         notes=[*notes, first_of(len(shown), len(labels), "rows")],
     )
     for index, name in enumerate(series):

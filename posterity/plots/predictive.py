@@ -4,9 +4,12 @@
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
@@ -28,6 +31,9 @@ from posterity.plots.style import (
 _CURVES = 30
 _MOST_BARS = 30
 _GREY = "#CBD2D9"
+_OBSERVED: dict[str, Any] = {"color": INK, "linewidth": 1.8}
+_SIMULATED: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "linewidth": 0.6}
+_CUMULATIVE = "Share at or below"
 _SIMULATED_RANGE = "Simulated: mean and 90% range"
 
 
@@ -35,22 +41,41 @@ def density_check(
     observed: Floats, simulated: Floats, response: str, notes: Sequence[str] = ()
 ) -> Figure:
     """Draw the observed density over those of some simulated data sets."""
-    legend = {
-        "Observed": line_key(color=INK, linewidth=1.8),
-        "Simulated data sets": line_key(color=BLUE, alpha=0.5, linewidth=0.8),
-    }
     figure, (axes,) = panels(
-        Layout([response], ["Density"], height=2, y_ticks=0.05, legend=legend, notes=notes)
+        Layout([response], ["Density"], height=2, y_ticks=0.05, legend=_curve_keys(), notes=notes)
     )
     without_y_axis(axes)
     window = _window(observed, simulated)
-    curves = [np.column_stack(density_curve(values, *window)) for values in simulated[:_CURVES]]
-    axes.add_collection(LineCollection(curves, colors=BLUE, alpha=0.3, linewidths=0.6))
-    x, density = density_curve(observed, *window)
-    axes.plot(x, density, color=INK, linewidth=1.8)
-    # A prior can simulate a spike, which would flatten all the other curves.
-    axes.set_ylim(0, min(axes.get_ylim()[1], 2.5 * density.max(initial=0) or np.inf))
+    _draw_curves(axes, [density_curve(y, *window) for y in (observed, *simulated[:_CURVES])])
     return figure
+
+
+def cumulative_check(
+    observed: Floats, simulated: Floats, response: str, notes: Sequence[str] = ()
+) -> Figure:
+    """Draw distribution functions, which stay visible however much their spreads differ."""
+    figure, (axes,) = panels(
+        Layout([response], [_CUMULATIVE], height=2, legend=_curve_keys(), notes=notes)
+    )
+    ends = [*central_range(observed), *central_range(simulated, tail=0.1)]
+    low, high = min(ends), max(ends)
+    shares, reach = np.linspace(0.01, 0.99, 50), high - low
+    bounded = [y.clip(low - reach, high + reach) for y in (observed, *simulated[:_CURVES])]
+    _draw_curves(axes, [(np.quantile(y, shares), shares) for y in bounded])
+    axes.set_xlim(low - 0.05 * reach, high + 0.05 * reach)
+    return figure
+
+
+def _curve_keys() -> dict[str, Artist]:
+    return {"Observed": line_key(**_OBSERVED), "Simulated data sets": line_key(**_SIMULATED)}
+
+
+def _draw_curves(axes: Axes, curves: Sequence[tuple[Floats, Floats]]) -> None:
+    """Draw the first curve as observed, over the others as simulated."""
+    observed, *simulated = curves
+    axes.add_collection(LineCollection([np.column_stack(xy) for xy in simulated], **_SIMULATED))
+    axes.plot(*observed, **_OBSERVED)
+    axes.set_ylim(bottom=0)
 
 
 def violin_check(
@@ -117,7 +142,7 @@ def bar_check(
         _SIMULATED_RANGE: line_key(**(point_style if as_bars else curve_style)(0)),
     }
     ticks = LevelTicks.of(categories)
-    y_label = "Share of observations" if as_bars else "Share at or below"
+    y_label = "Share of observations" if as_bars else _CUMULATIVE
     figure, (axes,) = panels(
         Layout([response], [y_label], height=2, x_ticks=ticks.height, legend=legend, notes=notes)
     )

@@ -10,9 +10,9 @@ _POINTS = 128
 def density_curve(values: Floats, low: float, high: float) -> tuple[Floats, Floats]:
     """Return a grid and the density on it, from `low` to `high`.
 
-    This is a binned Gaussian kernel estimate with the normal reference bandwidth. It is reflected at the
-    ends, so that nothing spills over a bound such as zero. Values outside the range still count
-    in the total.
+    This is a binned Gaussian kernel estimate with the normal reference bandwidth. It is reflected
+    at the ends, so that nothing spills over a bound such as zero. Values outside the range still
+    count in the total.
     """
     inside = values[(values >= low) & (values <= high)]
     if len(inside) < 2 or inside.min() == inside.max():

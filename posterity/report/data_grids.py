@@ -80,7 +80,7 @@ def rows_sentence(fit: Document) -> str:
     if not rows["dropped"]:
         return f"{used}; none dropped."
     missing = series(f"{code(column)} ({count:,})" for column, count in rows["missing"].items())
-    return f"{used}; {rows['dropped']:,} dropped for a missing {missing}."
+    return f"{used}; {rows['dropped']:,} dropped for missing values in {missing}."
 
 
 def _fits(document: Document) -> dict[str, Document]:
@@ -101,7 +101,7 @@ def usage_grid(document: Document) -> Grid:
         Field("Analysis", lambda item: item[0], numeric=False),
         Field("Used", lambda item: f"{item[1]['n']:,}"),
         Field("Dropped", lambda item: f"{item[1]['dropped']:,}"),
-        Field("For a missing", lambda item: series(item[1]["missing"]), numeric=False),
+        Field("Missing in", lambda item: series(item[1]["missing"]), numeric=False),
     )
 
 
@@ -119,7 +119,8 @@ def coding_name(coding: Document) -> str:
 
 def coding_sentence(factor: str, coding: Document) -> str:
     """Say what kind of coding a factor has, and what that assumes."""
-    traits = ", ".join(("" if coding[t] else "not ") + t for t in ("centred", "orthogonal"))
+    asked = ("centred", "orthogonal") if len(coding["columns"]) > 1 else ("centred",)
+    traits = "; ".join(("" if coding[trait] else "not ") + trait for trait in asked)
     text = f"{code(factor)} is coded by {coding_name(coding)} ({traits})."
     assumed = coding["assumed_zero"]
     return f"{text} Assumed to be zero: {names(assumed)}." if assumed else text
@@ -156,6 +157,14 @@ def listed_parameters(model: Document) -> tuple[dict[str, Document], str]:
         return parameters, ""
     kept = {name: summary for name, summary in parameters.items() if name not in thresholds}
     return kept, f"The {len(thresholds):,} thresholds are not listed."
+
+
+def link_scale(model: Document, response: str) -> str:
+    """Name the scale of a response's coefficients, unless it is the response's own."""
+    described = model["responses"][response]
+    if "lognormal" in described["family"]:
+        return "log"
+    return "" if described["link"] == "identity" else str(described["link"])
 
 
 def formula_lines(model: Document) -> list[str]:

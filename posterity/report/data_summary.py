@@ -99,7 +99,12 @@ def _histogram(values: Floats, weights: Ints) -> Document | None:
     unit = 10.0**-decimals
     low = round(math.floor(values.min() / unit) * unit, decimals)
     high = round(math.ceil(values.max() / unit) * unit, decimals)
-    counts = np.histogram(values.clip(low, high), _BINS, (low, high), weights=weights)[0]
+    edges = np.linspace(low, high, _BINS + 1)
+    if (values % 1 == 0).all():
+        # Bins that hold unequally many whole numbers would show false peaks and gaps.
+        step = math.ceil((high - low + 1) / _BINS)
+        edges = np.arange(low - 0.5, high + step, step)
+    counts = np.histogram(values.clip(low, high), edges, weights=weights)[0]
     return {"low": low, "high": high, "counts": counts}
 
 

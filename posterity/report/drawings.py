@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from posterity.fitting import effect_figures, result_figures
-from posterity.fitting.figures import plot_fit
+from posterity.fitting.figures import MOST_PRIORS, plot_fit
 from posterity.model.parameters import COEFFICIENT_KINDS
 from posterity.model.response import Response
 from posterity.plots.export import as_svg
@@ -36,9 +36,17 @@ def as_files(drawings: Iterable[Drawing]) -> dict[str, bytes]:
 def of_model(fit: "Fit", results: Document) -> Iterator[Drawing]:
     """Yield the figures of a model's parameters, effects and responses."""
     proper = fit.prior_draws(1) is not None
-    kinds = {"densities": True, "priors": proper, "traces": not results["approximate"]}
-    for kind in filter(kinds.get, kinds):
-        yield figure_file(kind), partial(plot_fit, fit, kind)
+    yield figure_file("densities"), partial(plot_fit, fit, "densities")
+    if proper:
+        swayed = [
+            name for name, s in results["sensitivity"]["parameters"].items() if s["diagnosis"]
+        ]
+        yield (
+            figure_file("priors"),
+            partial(plot_fit, fit, "priors", parameters=swayed[:MOST_PRIORS]),
+        )
+    if not results["approximate"]:
+        yield figure_file("traces"), partial(plot_fit, fit, "traces")
     for name, rows in results["effects"].items():
         details = results["effect_details"][name]
         yield figure_file("effect", name), partial(result_figures.plot_effect, rows, details)
@@ -74,14 +82,12 @@ def _response_kinds(fit: "Fit", response: Response, asked: set[str], proper: boo
 def _moderation(fit: "Fit", name: str, spec: Document) -> Iterator[Drawing]:
     """Yield the figures of slopes that one column moderates."""
     response = fit.model.response(spec["response"])
-    moderators = list(dict.fromkeys([*spec["by"], *spec["at"]]))
+    moderators = {*spec["by"], *spec["at"]} - {spec["variable"]}
     if spec["type"] != "slopes" or len(moderators) != 1 or not _is_small(fit, response):
         return
     (moderator,) = moderators
     numeric = effect_figures.is_numeric(response, moderator)
-    if moderator == spec["variable"] or not (
-        numeric or moderator in effect_figures.small_factors(response)
-    ):
+    if not numeric and moderator not in effect_figures.small_factors(response):
         return
     options = {key: spec[key] for key in ("variable", "response", "groups")}
     for kind in ("simple_slopes", "johnson_neyman") if numeric else ("simple_slopes",):

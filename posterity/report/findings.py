@@ -9,6 +9,7 @@ from posterity.model.parameters import COEFFICIENT_KINDS
 from posterity.plots.notation import effect_label, first_of, terms_label
 from posterity.posterior.documents import Document
 from posterity.report import numbers
+from posterity.report.data_grids import link_scale
 from posterity.report.flags import fit_flag, hypothesis_flag, parameter_flag
 from posterity.report.numbers import bayes_factor, probability
 from posterity.report.prose import code, counted, sentence
@@ -70,7 +71,10 @@ def model_warnings(model: Document) -> list[str]:
 
 def hypothesis_notes(model: Document) -> list[str]:
     """Say why any hypothesis lacks a number."""
-    notes = {name: h.get("bf10_note") or h.get("note") for name, h in model["hypotheses"].items()}
+    notes = {
+        name: hypothesis.get("note" if hypothesis["mean"] is None else "bf10_note")
+        for name, hypothesis in model["hypotheses"].items()
+    }
     return [f"{code(name)}: {note}" for name, note in notes.items() if note]
 
 
@@ -126,7 +130,7 @@ def evidence(log_bf: float, error: float | None, first: str, second: str) -> str
 def _comparison(comparison: Document) -> Iterator[Finding]:
     models = comparison["models"]
     flag = "" if all(m["ok"] for m in models.values()) else "A compared fit failed its diagnostics"
-    yield Finding(comparison["verdict"], flag)
+    yield Finding(comparison["verdict"], flag, detail=" ".join(comparison["notes"]))
     first = comparison.get("bayes_factor_reference")
     rivals = [name for name in models if name != first and models[name].get("log_bf") is not None]
     if first and rivals:
@@ -141,7 +145,7 @@ def _model(model: Document) -> Iterator[Finding]:
     for name, hypothesis in model["hypotheses"].items():
         flag = hypothesis_flag(model, hypothesis["parameters"])
         parsed = parse_hypothesis(hypothesis["text"], hypothesis["parameters"])
-        glossary = _glossary(parsed, model["parameters"])
+        glossary = _glossary(parsed, model)
         yield Finding(_hypothesis(hypothesis, parsed), flag, label=name, detail=glossary)
     brief = [name for name, rows in model["effects"].items() if len(rows) <= _MOST_ITEMS]
     for name in brief:
@@ -156,15 +160,18 @@ def _item(label: str, summary: Document) -> str:
     return f"{label}: {numbers.estimate(summary)}" if label else numbers.estimate(summary)
 
 
-def _glossary(parsed: Hypothesis, parameters: Document) -> str:
-    known = [
-        (written, parameters[name])
-        for written, name in parsed.full_names.items()
-        if name in parameters
-    ]
+def _glossary(parsed: Hypothesis, model: Document) -> str:
+    written = [item for item in parsed.full_names.items() if item[1] in model["parameters"]]
     return " ".join(
-        f"{code(written)}: {sentence(p['meaning'])}" for written, p in known[:_MOST_ITEMS]
+        f"{code(text)}: {_meaning(model, name)}" for text, name in written[:_MOST_ITEMS]
     )
+
+
+def _meaning(model: Document, name: str) -> str:
+    parameter = model["parameters"][name]
+    linear = parameter["kind"] in ("Intercept", "b", "bcs", "bsp")
+    scale = link_scale(model, parameter["response"]) if linear else ""
+    return sentence(parameter["meaning"] + (scale and f", on the {scale} scale"))
 
 
 def _hypothesis(hypothesis: Document, parsed: Hypothesis) -> str:
@@ -206,7 +213,7 @@ def _coefficients(model: Document) -> Iterator[Finding]:
         text = f"{code(name)} is estimated at {numbers.estimate(summary)}."
         if ratio := model["ratios"].get(name):
             text += f" Its {ratio['kind']} is {numbers.ratio_estimate(ratio, summary)}."
-        meaning = sentence(f"Meaning: {summary['meaning']}")
+        meaning = f"Meaning: {_meaning(model, name)}"
         yield Finding(text, parameter_flag(model, name), detail=meaning)
     if len(chosen) > _MOST_ITEMS:
         yield Finding(f"The model has {counted(len(chosen) - _MOST_ITEMS, 'more coefficient')}.")

@@ -72,9 +72,10 @@ def estimate(summary: Document) -> str:
 def ratio_estimate(ratio: Document, coefficient: Document) -> str:
     """Return a ratio's median and interval. The coefficient's error is their relative error."""
     relative = min(coefficient["mcse"] or 0.05, 0.05)
-    median, lower, upper = (
-        rounded(ratio[key], relative * (ratio[key] or 0)) for key in ("median", "lower", "upper")
-    )
+    ends = [ratio[key] for key in ("median", "lower", "upper")]
+    # Ends near the median are rounded like it.
+    sizes = [ends[0] if end and ends[0] and 1 / 3 < end / ends[0] < 3 else end or 0 for end in ends]
+    median, lower, upper = map(rounded, ends, (relative * size for size in sizes))
     return f"{median} [{lower}, {upper}]"
 
 

@@ -10,6 +10,7 @@ from posterity.report.data_grids import listed_parameters
 from posterity.report.flags import fit_flag, hypothesis_flag, parameter_flag
 from posterity.report.grid import Cell, Field, Grid, grid_of
 from posterity.report.numbers import bayes_factor, fixed, percent_error, probability, significant
+from posterity.report.prose import code
 
 Named = tuple[str, Document]
 _MOST_CATEGORIES = 20
@@ -25,9 +26,9 @@ def _decimals(heading: str, key: str, decimals: int) -> Field[Named]:
     return _number(heading, key, lambda value: fixed(value, decimals))
 
 
-def _estimate_fields(flag: Callable[[Named], str]) -> list[Field[Named]]:
+def _estimate_fields(flag: Callable[[Named], str], heading: str = "Mean") -> list[Field[Named]]:
     return [
-        Field("Mean", lambda item: numbers.summary_number(item[1], "mean")),
+        Field(heading, lambda item: numbers.summary_number(item[1], "mean")),
         Field("Interval", lambda item: Cell(numbers.interval(item[1]), flag=flag(item))),
     ]
 
@@ -71,8 +72,8 @@ def hypotheses_grid(model: Document) -> Grid:
     """Tabulate each hypothesis's left side minus its right, and its evidence."""
     return grid_of(
         model["hypotheses"].items(),
-        Field("Hypothesis", lambda item: Cell(item[0], item[1]["text"]), numeric=False),
-        *_estimate_fields(lambda i: hypothesis_flag(model, i[1]["parameters"])),
+        Field("Hypothesis", lambda item: Cell(item[0], code(item[1]["text"])), numeric=False),
+        *_estimate_fields(lambda i: hypothesis_flag(model, i[1]["parameters"]), "Left minus right"),
         _number("Probability", "prob", probability),
         Field("Evidence ratio", lambda item: _evidence_ratio(item[1])),
         Field("BF₁₀", lambda item: _point_evidence(item[1])),

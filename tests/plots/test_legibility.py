@@ -10,7 +10,7 @@ from posterity.plots.densities import density_plot, prior_plot
 from posterity.plots.history import history_plot
 from posterity.plots.intervals import MOST_ROWS, interval_plot
 from posterity.plots.points import scatter_plot
-from posterity.plots.predictive import bar_check, density_check, violin_check
+from posterity.plots.predictive import bar_check, cumulative_check, density_check, violin_check
 from posterity.plots.profiles import profile_plot
 from posterity.plots.traces import trace_plot
 from tests.support.figures import assert_legible, words
@@ -41,6 +41,7 @@ FIGURES = {
     "priors": lambda: prior_plot(DRAWS, DRAWS * 10),
     "traces": lambda: trace_plot({MATHS: VALUES, NAMES[-1]: VALUES / 1e7}, [MATHS]),
     "density check": lambda: density_check(VALUES[0], VALUES, MATHS),
+    "cumulative check": lambda: cumulative_check(VALUES[0], VALUES * 1e3, MATHS),
     "violins": lambda: violin_check(
         VALUES[0], VALUES, pd.Series(NAMES * 100, dtype="category"), "y"
     ),

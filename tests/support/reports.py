@@ -76,7 +76,7 @@ def assert_sound_page(browser, path):
             assert scrolled <= width, f"{scrolled} pixels wide at {width}"
         images = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         dead_links = page.evaluate(
-            "[...document.links].map(a => a.hash.slice(1)).filter(id => !document.getElementById(id))"
+            "[...document.links].filter(a => !document.getElementById(a.hash.slice(1))).length"
         )
     assert [url for url in requests if not url.startswith("data:")] == [address], requests
     assert not messages, messages
