@@ -107,7 +107,7 @@ def _formula(text: str, response: Variable | None, trials: Variable | None, righ
     groups: list[GroupTerm] = []
     for added, node in summands(right):
         if isinstance(node, Call) and node.function == "cs":
-            specific.append((added, only_argument(node)))
+            specific += summands(only_argument(node), added)
         elif added and isinstance(node, Call) and node.function == "offset":
             offsets.append(read_argument(node))
         elif added and (bar := _bar(node)):

@@ -117,3 +117,7 @@ def test_a_mistake_is_underlined(text, faulty, message):
 def test_an_explosive_formula_meets_a_limit(right):
     with pytest.raises(InputError, match="the limit is"):
         parse_formula(f"response ~ {right}")
+
+
+def test_cs_takes_a_sum_of_terms():
+    assert parse_formula("y ~ cs(a + b)").terms == parse_formula("y ~ cs(a) + cs(b)").terms
