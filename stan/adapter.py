@@ -145,7 +145,7 @@ class Session:
         with self._running() as folder:
             fit = self._program.laplace_sample(
                 self._data_file(space),
-                mode=self._mode(space, folder),
+                mode=self._mode(space, folder / "mode"),
                 draws=draws,
                 seed=seed,
                 output_dir=folder,

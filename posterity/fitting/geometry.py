@@ -15,7 +15,8 @@ _MOST_ROUNDS = 4
 _ROUND_ENOUGH = 30  # the most that a round may stretch the space and still be the last
 _STEP = 0.01  # of a finite difference, in the space's own units
 _MOST_SOLVER_STEPS = 8
-_RIVAL_LOG_ODDS = 8
+_RIVAL_LOG_ODDS = 6
+_SAME_MODE = 3  # SDs
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,9 @@ class Geometry:
 def find_geometry(problem: Problem, session: Session) -> Geometry:
     found = [settle(problem, session, start) for start in starting_spaces(problem)]
     (best, log_mass), *others = sorted(found, key=lambda pair: -pair[1])
-    rivals = [other for other, mass in others if mass > log_mass - _RIVAL_LOG_ODDS]
-    return Geometry(best, tuple(best.leading_point(other.centre) for other in rivals))
+    heavy = [other for other, mass in others if mass > log_mass - _RIVAL_LOG_ODDS]
+    points = [best.leading_point(other.centre) for other in heavy]
+    return Geometry(best, tuple(point for point in points if np.linalg.norm(point) > _SAME_MODE))
 
 
 def rounded(session: Session, space: Space) -> tuple[Space, float]:

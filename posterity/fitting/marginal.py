@@ -49,10 +49,13 @@ def log_density_at(
         normal[place] *= slopes[place]
         total = normal[place] * free[place]
     with session(problem) as opened:
-        space, _ = settle(
-            problem, opened, find_geometry(problem, opened).space.sliced(normal, total)
-        )
-        on_slice = _integrate(opened, Geometry(space), (seed, 1))
+        whole = find_geometry(problem, opened).space
+        space = whole.sliced(normal, total)
+        if space.size:
+            on_slice = _integrate(opened, Geometry(settle(problem, opened, space)[0]), (seed, 1))
+        else:
+            height = opened.log_density(whole, whole.leading_point(space.centre)[None])[0][0]
+            on_slice = Estimate(float(height) + space.log_volume(), 0)
     return on_slice - _whole_integral(response, seed)
 
 
@@ -68,10 +71,6 @@ def _whole_integral(response: Response, seed: int) -> Estimate:
 
 def _integrate(opened: Session, geometry: Geometry, seed: tuple[int, int]) -> Estimate:
     rng = np.random.default_rng((*seed, 0))
-    if not geometry.space.size:
-        return Estimate(
-            float(opened.log_density(geometry.space, np.zeros((1, 0)))[0][0]), 0
-        ) + Estimate(geometry.space.log_volume(), 0)
     chains = Chains(opened, geometry, _CHAINS, None, (*seed, 1))
     chains.start(_FIRST_DRAWS)
     while chains.can_take_smaller_steps and _diverging(chains):

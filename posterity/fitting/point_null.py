@@ -35,6 +35,12 @@ class PointNull:
         terms = centred.columns([parameter.name for parameter in self.weights])
         return np.subtract(terms @ np.array(list(self.weights.values())), self.total)
 
+    def just_inside(self, margin: float) -> "PointNull":
+        """Move a null at the very end of its priors' range into it, to approach it from there."""
+        ends = [(w * p.prior.lowest, w * p.prior.highest) for p, w in self.weights.items()]
+        lowest, highest = np.sort(ends).sum(axis=0)
+        return PointNull(self.weights, min(max(self.total, lowest + margin), highest - margin))
+
     def log_prior_density(self, rng: np.random.Generator) -> Estimate:
         """Exact for one coefficient or for normal priors, and else from the conditional density."""
         if len(self.weights) > 1 and all(p.prior.name == "normal" for p in self.weights):

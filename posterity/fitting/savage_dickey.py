@@ -29,13 +29,14 @@ def point_bayes_factor(model: Model, draws: Draws, hypothesis: Hypothesis, seed:
         prior = null.log_prior_density(np.random.default_rng(seed))
     except NoBayesFactor as reason:
         return {"bf10": None, "bf10_note": f"There is no Bayes factor, as {reason}."}
-    distance = null.distance(_centred(model, draws))
-    posterior = _from_draws(model, draws, null, distance)
+    centred = _centred(model, draws)
+    null = null.just_inside(1e-6 * float(null.distance(centred).std()))
+    posterior = _from_draws(model, draws, centred, null)
     if posterior.error > _ENOUGH_FROM_DRAWS:
-        posterior = min(posterior, _from_slice(model, null, distance, seed), key=lambda e: e.error)
+        posterior = min(posterior, _from_slice(model, null, seed), key=lambda e: e.error)
     ratio = prior - posterior
     if ratio.error > MOST_ERROR:
-        return _bound(prior, distance)
+        return _bound(prior, null.distance(centred))
     found = {"log_bf10": ratio.value, "bf10_error": ratio.error}
     if ratio.value > _LARGEST_LOG:
         note = "The Bayes factor is too large to write as a number; `log_bf10` holds its log."
@@ -43,12 +44,13 @@ def point_bayes_factor(model: Model, draws: Draws, hypothesis: Hypothesis, seed:
     return {"bf10": math.exp(ratio.value)} | found
 
 
-def _from_draws(model: Model, draws: Draws, null: PointNull, distance: Floats) -> Estimate:
+def _from_draws(model: Model, draws: Draws, centred: Draws, null: PointNull) -> Estimate:
     """Return the log density at the null by importance weighting, which needs no sampler.
 
     Each draw slides to the null along the posterior's own regression line, and the change in its
     joint density is its weight. See Chen (1994), doi:10.1080/01621459.1994.10476815.
     """
+    distance = null.distance(centred)
     mean, sd = distance.mean(), distance.std()
     if model.spec.method != "sample" or not abs(mean) < _MOST_SDS_FROM_DRAWS * sd:
         return Estimate(math.nan, math.inf)
@@ -59,11 +61,9 @@ def _from_draws(model: Model, draws: Draws, null: PointNull, distance: Floats) -
         *sorted(free_coefficients(model).intersection(unbounded)),
         *draws.names[len(model.parameters) :],
     ]
-    values = _centred(model, draws).columns(moving)
+    values = centred.columns(moving)
     slopes = (distance - mean) @ (values - values.mean(axis=0)) / (len(draws) * sd**2)
-    slid = _centred(model, draws).replace(
-        dict(zip(moving, (values - np.outer(distance, slopes)).T, strict=True))
-    )
+    slid = centred.replace(dict(zip(moving, (values - np.outer(distance, slopes)).T, strict=True)))
     for response in model.responses:
         slid = response.uncentred(slid)
     # A reference inside the range of the draws keeps the weights' variance finite.
@@ -83,19 +83,16 @@ def _from_draws(model: Model, draws: Draws, null: PointNull, distance: Floats) -
     )
 
 
-def _from_slice(model: Model, null: PointNull, distance: Floats, seed: int) -> Estimate:
+def _from_slice(model: Model, null: PointNull, seed: int) -> Estimate:
     """Return the log density at the null by bridge sampling, which reaches any tail."""
     from posterity.fitting.marginal import log_density_at
 
-    (first, weight), *others = null.weights.items()
-    bounded = any(p.prior.lowest > -math.inf for p in null.weights)
-    if any(p.response != first.response for p, _ in others) or (bounded and others):
+    responses = {parameter.response for parameter in null.weights}
+    bounded = any(parameter.prior.lowest > -math.inf for parameter in null.weights)
+    if len(responses) > 1 or (bounded and len(null.weights) > 1):
         return Estimate(math.nan, math.inf)
-    # A null at the very end of the prior's range is approached from inside.
-    margin = 1e-6 * distance.std() / abs(weight) if bounded else 0
-    value = np.clip(null.total / weight, first.prior.lowest + margin, first.prior.highest - margin)
-    weights = {p.name: w for p, w in null.weights.items()}
-    return log_density_at(model.response(first.response), weights, float(value * weight), seed)
+    weights = {parameter.name: weight for parameter, weight in null.weights.items()}
+    return log_density_at(model.response(responses.pop()), weights, null.total, seed)
 
 
 def _bound(prior: Estimate, distance: Floats) -> Document:

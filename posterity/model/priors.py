@@ -110,8 +110,8 @@ class Prior:
 
 @lru_cache(maxsize=256)
 def bulk(prior: Prior) -> Floats:
-    """Return a proper prior's median, between the points that would be one SD either side."""
-    if prior.name in ("normal", "student_t", "cauchy", "logistic") and prior.lowest == -_INF:
+    """Return roughly a proper prior's median, between the points one SD either side of it."""
+    if prior.name in ("normal", "student_t", "cauchy", "logistic"):
         return prior.arguments[-2] + prior.arguments[-1] * np.array([-1.0, 0.0, 1.0])
     return prior.quantile(np.array(_ONE_SD))
 

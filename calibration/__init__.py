@@ -1,0 +1,1 @@
+"""Simulation-based calibration of the whole sampler. Run it with `python -m calibration`."""
