@@ -7,6 +7,7 @@ import numpy as np
 
 from posterity.arrays import Floats
 from posterity.fitting.geometry import Geometry, fitted_to
+from posterity.posterior.diagnostics import MAX_DIVERGENT_SHARE
 from posterity.stan.adapter import Chain, Output, Session, Warmup
 
 # The first try trusts the space to be round, and tunes only the step size.
@@ -52,6 +53,11 @@ class Chains:
     @property
     def divergences(self) -> int:
         return sum(chain.divergences for stretch in self._stretches for chain in stretch)
+
+    @property
+    def diverging(self) -> bool:
+        """Whether more transitions diverged than a sound fit may have."""
+        return self.divergences > MAX_DIVERGENT_SHARE * self.draws * self.count
 
     @property
     def can_take_smaller_steps(self) -> bool:

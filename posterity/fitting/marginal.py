@@ -13,7 +13,7 @@ from posterity.fitting.geometry import Geometry, find_geometry, settle
 from posterity.model.model import Model
 from posterity.model.prior_draws import exchangeable_thresholds, propose
 from posterity.model.response import Response
-from posterity.posterior.diagnostics import MAX_DIVERGENT_SHARE, convergence
+from posterity.posterior.diagnostics import convergence
 from posterity.stan.adapter import Session, session
 from posterity.stan.problem import Problem
 
@@ -73,15 +73,11 @@ def _integrate(opened: Session, geometry: Geometry, seed: tuple[int, int]) -> Es
     rng = np.random.default_rng((*seed, 0))
     chains = Chains(opened, geometry, _CHAINS, None, (*seed, 1))
     chains.start(_FIRST_DRAWS)
-    while chains.can_take_smaller_steps and _diverging(chains):
+    while chains.can_take_smaller_steps and chains.diverging:
         chains.restart(_FIRST_DRAWS)
     while (estimate := _bridge(chains, rng)).error > _WANTED_ERROR and chains.draws < _MOST_DRAWS:
         chains.extend(chains.draws)
     return estimate + Estimate(chains.space.log_volume(), 0)
-
-
-def _diverging(chains: Chains) -> bool:
-    return chains.divergences > MAX_DIVERGENT_SHARE * chains.draws * chains.count
 
 
 def _bridge(chains: Chains, rng: np.random.Generator) -> Estimate:
