@@ -1,5 +1,6 @@
 """Bayesian ANOVA: default Bayes factors, the full model's posterior and the classical table."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import asdict
@@ -14,8 +15,10 @@ from posterity.gprior.design import AnovaDesign, anova_needs, build_anova
 from posterity.gprior.evidence import Integrator
 from posterity.gprior.prior import Evidence
 from posterity.gprior.results import (
+    all_notes,
     describe_anova,
-    evidence_sections,
+    inclusion_rows,
+    model_rows,
     parameter_rows,
     robustness_rows,
 )
@@ -29,6 +32,7 @@ from posterity.spec.settings import DEFAULT_SEED, SummarySpec
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from posterity.gprior.classical import ClassicalTable
     from posterity.gprior.sampling import Sample
 
 
@@ -90,13 +94,13 @@ class Anova(Printable):
         """Return the full model's intercept, sum-to-zero effects and residual variance."""
         table = pd.DataFrame.from_dict(self._section("parameters"), "index")
         problems = tuple(self._section("diagnostics")["problems"])
+        if problems:
+            warnings.warn(f"The draws failed their diagnostics. {' '.join(problems)}", stacklevel=2)
         return self._frame(table.rename_axis("parameter"), "effects", problems)
 
     def results(self) -> Document:
         """Return every result as one JSON-safe document."""
-        for name in ("models", "robustness", "parameters", "classical"):
-            self._section(name)
-        return deepcopy(self._known)
+        return deepcopy(self._known | {name: self._section(name) for name in _SECTIONS})
 
     def to_parts(self) -> tuple[pd.DataFrame, Document]:
         """Return the draws and the results, for storing."""
@@ -129,32 +133,14 @@ class Anova(Printable):
 
     def _section(self, name: str) -> Any:
         if name not in self._known:
-            makers: dict[tuple[str, ...], Callable[[], Document]] = {
-                ("models", "inclusion", "notes"): self._evidence_sections,
-                ("robustness",): self._robustness_section,
-                ("parameters", "diagnostics"): self._posterior_sections,
-                ("classical", "classical_method"): self._classical_sections,
-            }
-            make = next(make for names, make in makers.items() if name in names)
-            self._known |= json_safe(make())
+            self._known[name] = json_safe(_SECTIONS[name](self))
         return self._known[name]
 
-    def _evidence_sections(self) -> Document:
-        return evidence_sections(self.design, self._integrator.method, self._bayes_factors)
-
-    def _robustness_section(self) -> Document:
-        return {"robustness": robustness_rows(self.design, self._integrator, self._bayes_factors)}
-
-    def _posterior_sections(self) -> Document:
-        sample = self._sample
-        rows = parameter_rows(self.design, sample.summarised, sample.convergence, self.summary_spec)
-        return {"parameters": rows, "diagnostics": asdict(sample.diagnostics)}
-
-    def _classical_sections(self) -> Document:
+    @cached_property
+    def _classical(self) -> "ClassicalTable":
         from posterity.gprior.classical import classical_table
 
-        table = classical_table(self.design)
-        return {"classical": list(map(asdict, table.tests)), "classical_method": table.method}
+        return classical_table(self.design)
 
     @cached_property
     def _integrator(self) -> Integrator:
@@ -171,6 +157,21 @@ class Anova(Printable):
         from posterity.gprior.sampling import sample_posterior
 
         return sample_posterior(self.design, self.seed)
+
+
+_SECTIONS: dict[str, Callable[[Anova], Any]] = {
+    "method": lambda a: a._integrator.method,
+    "notes": lambda a: all_notes(a.design, a._bayes_factors),
+    "models": lambda a: model_rows(a._bayes_factors),
+    "inclusion": lambda a: inclusion_rows(a.design, a._bayes_factors),
+    "robustness": lambda a: robustness_rows(a.design, a._integrator, a._bayes_factors),
+    "parameters": lambda a: parameter_rows(
+        a.design, a._sample.summarised, a._sample.convergence, a.summary_spec
+    ),
+    "diagnostics": lambda a: asdict(a._sample.diagnostics),
+    "classical": lambda a: list(map(asdict, a._classical.tests)),
+    "classical_method": lambda a: a._classical.method,
+}
 
 
 def run_anova(design: AnovaDesign, summary_spec: SummarySpec, seed: int) -> Anova:
@@ -207,4 +208,6 @@ def anova(
 
 def _by_model(rows: list[Document]) -> pd.DataFrame:
     index = pd.Index([" + ".join(row["terms"]) for row in rows], name="model")
-    return pd.DataFrame(rows, index=index).drop(columns="terms")
+    return pd.DataFrame(
+        {key: [row[key] for row in rows] for key in rows[0] if key != "terms"}, index
+    )

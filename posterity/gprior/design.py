@@ -5,8 +5,6 @@ from functools import cached_property
 from hashlib import sha256
 from itertools import accumulate
 
-import numpy as np
-
 from posterity.data.rows import Rows, complete_rows
 from posterity.data.table import Needs, Table
 from posterity.design.formula import parse_formula
@@ -107,7 +105,7 @@ class AnovaDesign:
         digest = sha256(repr((_ALGORITHM_VERSION, told, moments)).encode())
         codes = (factor.codes for factor in cells.factors.values())
         for array in (cells.weights, cells.means, *codes, *cells.covariates.values()):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.hexdigest()
 
     def _unused_levels(self, name: str) -> list[str]:

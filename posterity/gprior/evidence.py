@@ -8,10 +8,10 @@ import numpy as np
 
 from posterity.gprior.columns import Term
 from posterity.gprior.design import AnovaDesign
-from posterity.gprior.likelihood import JITTER, Likelihood
+from posterity.gprior.likelihood import Likelihood, rounding_error
 from posterity.gprior.prior import Evidence
 from posterity.gprior.quadrature import log_sum
-from posterity.gprior.separable import orthogonal_evidence, regression_evidence
+from posterity.gprior.separable import orthogonal_evidence, single_g_evidence
 from posterity.gprior.space import Terms
 from posterity.gprior.strata import find_strata
 from posterity.spec.models import Scales
@@ -29,7 +29,9 @@ class Integrator:
 
     @property
     def method(self) -> str:
-        exact = self._strata or self._is_regression(self._design.terms)
+        exact = (
+            self._strata or len(Likelihood(self._design.products, self._design.terms).owners) == 1
+        )
         return "quadrature" if exact else "importance sampling"
 
     def bayes_factors(self, models: Sequence[Terms], multiplier: float = 1.0) -> list[Evidence]:
@@ -38,17 +40,12 @@ class Integrator:
         scales = given.model_copy(
             update={"fixed": given.fixed * multiplier, "continuous": given.continuous * multiplier}
         )
-        # Rounding perturbs Q, whose log is multiplied by n / 2.
-        rounding = JITTER * self._design.rows.n / self._design.unexplained
         if self._strata:
             null, *found = orthogonal_evidence(self._strata, [(), *models], scales)
-            return [
-                Evidence(e.log_bf - null.log_bf, e.error + null.error + rounding) for e in found
-            ]
+            shared = null.error + rounding_error(self._design.rows.n, self._design.unexplained)
+            return [Evidence(e.log_bf - null.log_bf, e.error + shared) for e in found]
         null, found = self._null, [self._single(model, scales, _MODEL_SHARE) for model in models]
-        return [
-            Evidence(e.log_bf - null.log_bf, hypot(e.error, null.error) + rounding) for e in found
-        ]
+        return [Evidence(e.log_bf - null.log_bf, hypot(e.error, null.error)) for e in found]
 
     @cached_property
     def _null(self) -> Evidence:
@@ -57,17 +54,15 @@ class Integrator:
         return self._single((), self._design.spec.scales, _NULL_SHARE)
 
     def _single(self, model: Terms, scales: Scales, share: float) -> Evidence:
-        if self._is_regression(model):
-            return regression_evidence(self._design.products, model, scales)
-        # Importing SciPy takes far longer than all the quadrature of an orthogonal design.
+        design, likelihood = self._design, Likelihood(self._design.products, model)
+        if len(likelihood.owners) == 1:
+            return single_g_evidence(likelihood, scales, design.unexplained)
+        # Importing SciPy takes far longer than any quadrature.
         from posterity.gprior.importance import sampled_evidence
 
-        design = self._design
-        likelihood, target = Likelihood(design.products, model), share * design.error_bound
-        return sampled_evidence(likelihood, scales, design.unexplained, target)[0]
-
-    def _is_regression(self, model: Terms) -> bool:
-        return not self._design.random and all(term.has_covariate for term in model)
+        return sampled_evidence(likelihood, scales, design.unexplained, share * design.error_bound)[
+            0
+        ]
 
 
 def inclusion(terms: Sequence[Term], models: Mapping[Terms, Evidence]) -> dict[Term, Evidence]:

@@ -8,7 +8,7 @@ from scipy.stats import qmc
 
 from posterity.arrays import Floats
 from posterity.gprior.curvature import Batched, peak
-from posterity.gprior.likelihood import LOG_G_LIMIT, Likelihood
+from posterity.gprior.likelihood import LOG_G_LIMIT, Likelihood, rounding_error
 from posterity.gprior.prior import Evidence, log_prior, scale_of
 from posterity.gprior.proposal import Patch, Proposal
 from posterity.gprior.quadrature import log_sum
@@ -53,7 +53,9 @@ def sampled_evidence(
             proposal = proposal.with_patch(points[log_weights.argmax()])
             log_sums, done = np.full(_REPLICATES, -np.inf), 0
         elif error <= target or done >= _MOST_POINTS:
-            return Evidence(float(log_bf), float(error)), proposal
+            factor = likelihood.factorise(proposal.patches[0].centre[None])[0][0]
+            rounding = rounding_error(likelihood.products.n, factor[-1, -1] ** 2)
+            return Evidence(float(log_bf), float(error + rounding)), proposal
 
 
 def _first_proposal(likelihood: Likelihood, scales: Scales, unexplained: float) -> Proposal:
@@ -61,7 +63,8 @@ def _first_proposal(likelihood: Likelihood, scales: Scales, unexplained: float) 
     radii = np.array([scale_of(term, scales) for term in likelihood.owners])
 
     def log_posterior(log_g: Floats) -> Floats:
-        return likelihood(log_g) + log_prior(log_g.clip(-LOG_G_LIMIT), radii).sum(axis=1)
+        prior: Floats = log_prior(log_g.clip(-LOG_G_LIMIT), radii).sum(axis=1)
+        return likelihood(log_g) + prior
 
     summits = np.array(list(_summits(log_posterior, np.log(radii**2), -np.log(unexplained))))
     heights = log_posterior(summits)
@@ -79,7 +82,8 @@ def _summits(log_posterior: Batched, prior_mode: Floats, largest: float) -> Iter
 
     With few degrees of freedom, the residual or a random term can take over a large effect.
     """
-    above, limit = np.maximum(prior_mode, largest), np.full(len(prior_mode), LOG_G_LIMIT)
+    above = np.full_like(prior_mode, largest + prior_mode.max(initial=0))
+    limit = np.full_like(prior_mode, LOG_G_LIMIT)
     mode = peak(log_posterior, above, -limit, limit, _SLOPE_TOLERANCE)
     yield mode
     large = mode > prior_mode + 2

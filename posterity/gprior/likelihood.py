@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from posterity.arrays import Floats, Ints
 from posterity.gprior.columns import Term
@@ -109,14 +110,19 @@ class Likelihood:
         blocks, patterns = [inside[kept]], [elimination.pattern_of[kept]]
         for pattern in np.flatnonzero(crowded):
             rows = inside[elimination.pattern_of == pattern].reshape(-1, q * p)
-            blocks.append(np.linalg.qr(rows, mode="r").reshape(-1, q, p))
+            blocks.append(np.reshape(np.linalg.qr(rows, mode="r"), (-1, q, p)))
             patterns.append(np.full(q * p, pattern))
         return np.concatenate(blocks), np.concatenate(patterns)
 
 
-def invert_lower(factor: Floats) -> Floats:
+def rounding_error(n: float, unexplained: float = 1.0) -> float:
+    """Bound the error of a log likelihood: rounding perturbs Q, and n / 2 multiplies its log."""
+    return JITTER * n / unexplained
+
+
+def invert_lower(factor: NDArray[np.floating]) -> Floats:
     """Invert a stack of small lower-triangular matrices, faster than LAPACK does one by one."""
-    inverse = np.zeros_like(factor)
+    inverse = np.zeros(factor.shape)
     for row in range(factor.shape[-1]):
         pivot = 1 / factor[..., row, row]
         earlier = np.einsum("...j,...jk->...k", factor[..., row, :row], inverse[..., :row, :row])

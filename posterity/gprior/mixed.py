@@ -47,7 +47,8 @@ def satterthwaite_tests(
         f = np.square(coefficients[own] @ contrasts / deviations).mean()
 
         def log_variances(log_ratios: Floats) -> Floats:
-            return np.log(np.square(contrasts.T @ estimate(log_ratios)[1][:, own]).sum(axis=2))
+            roots = contrasts.T @ estimate(log_ratios)[1][:, own]
+            return np.asarray(np.log(np.square(roots).sum(axis=2)))
 
         from_ratios = np.square(uncertainty.T @ slopes(log_variances, best)[1]).sum(axis=0)
         return float(f), _pooled_df(2 / (2 / likelihood.df + from_ratios))

@@ -75,7 +75,8 @@ class Proposal:
         return points
 
     def log_weights(self, points: Floats) -> Floats:
-        return self.log_posterior(points) - np.logaddexp.reduce(self._by_patch(points))
+        log_density: Floats = np.logaddexp.reduce(self._by_patch(points))
+        return self.log_posterior(points) - log_density
 
     def with_patch(self, centre: Floats) -> "Proposal":
         patches = (*self.patches, Patch.around(centre, self.log_posterior))

@@ -13,19 +13,19 @@ from posterity.errors import PosterityError
 
 TOLERANCE = 1e-6
 """The bound on the proportional error of each integral."""
-NEGLIGIBLE = 22.0
+NEGLIGIBLE = 20.0
 """The integrand is ignored where its log is this far below its peak."""
 _FIRST_POINTS = 41
 _FINEST = 1 / 32  # of the narrowest peak
-_ROUNDING = 1e-14  # in a log integrand, for each unit of its curvature
 
 
 def log_integral(
-    log_f: Callable[[Floats], Floats], low: float, high: float, width: float
+    log_f: Callable[[Floats], Floats], low: float, high: float, width: float, noise: float
 ) -> Floats:
     """Return the log integrals of exp(log_f), which maps (points,) to (..., points).
 
     No peak may have a standard deviation below `width`, and none may reach `low` or `high`.
+    `noise` is the rounding error of `log_f`, which no grid can reduce.
     """
     points = np.linspace(low, high, _FIRST_POINTS)
     step = (high - low) / (_FIRST_POINTS - 1)
@@ -40,8 +40,8 @@ def log_integral(
         points = np.concatenate([points, between])
         values = np.concatenate([values, log_f(between)], axis=-1)
         before, total = total, log_sum(values) + np.log(step)
-        if step <= width and np.abs(total - before).max() <= TOLERANCE + _ROUNDING / width**2:
-            return total
+        if step <= width and np.abs(total - before).max() <= TOLERANCE + noise:
+            return np.asarray(total)
     raise PosterityError("An integral over the g's did not converge. Is the fit almost exact?")
 
 

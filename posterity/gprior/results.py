@@ -38,22 +38,24 @@ def describe_anova(design: AnovaDesign) -> Document:
     }
 
 
-def evidence_sections(
-    design: AnovaDesign, method: str, found: Mapping[Terms, Evidence]
-) -> Document:
-    """Return the models in the order of `found`, the inclusion Bayes factors and the notes."""
-    notes, worst = list(design.notes), max(evidence.error for evidence in found.values())
-    if worst > design.error_bound:
-        notes.append(
-            f"The error of some Bayes factors reaches {worst:.2%}, above the usual bound of "
-            f"{design.error_bound:.1%}. See `error` for each."
-        )
-    return {
-        "method": method,
-        "notes": notes,
-        "models": [_row(model, evidence) for model, evidence in found.items()],
-        "inclusion": {t.name: asdict(e) for t, e in inclusion(design.terms, found).items()},
-    }
+def model_rows(found: Mapping[Terms, Evidence]) -> list[Document]:
+    return [_row(model, evidence) for model, evidence in found.items()]
+
+
+def inclusion_rows(design: AnovaDesign, found: Mapping[Terms, Evidence]) -> dict[str, Document]:
+    return {term.name: asdict(value) for term, value in inclusion(design.terms, found).items()}
+
+
+def all_notes(design: AnovaDesign, found: Mapping[Terms, Evidence]) -> list[str]:
+    """Return the design's notes, and one more if an error bound could not be met."""
+    worst = max(evidence.error for evidence in found.values())
+    if worst <= design.error_bound:
+        return list(design.notes)
+    return [
+        *design.notes,
+        f"The error of some Bayes factors reaches {worst:.2%}, above the usual bound of "
+        f"{design.error_bound:.1%}. See `error` for each.",
+    ]
 
 
 def robustness_rows(
@@ -100,4 +102,4 @@ def _meanings(design: AnovaDesign, term: Term) -> list[str]:
 
 
 def _row(model: Terms, evidence: Evidence, **more: Any) -> Document:
-    return {"terms": [term.name for term in model], **more, **asdict(evidence)}
+    return {"terms": [term.name for term in model], **more, **vars(evidence)}

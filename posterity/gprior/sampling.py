@@ -14,9 +14,9 @@ from posterity.arrays import Floats
 from posterity.gprior.columns import Term
 from posterity.gprior.design import AnovaDesign
 from posterity.gprior.importance import sampled_evidence
-from posterity.gprior.proposal import Proposal
 from posterity.gprior.likelihood import JITTER, Likelihood, invert_lower
 from posterity.gprior.products import INTERCEPT, RESPONSE
+from posterity.gprior.proposal import Proposal
 from posterity.gprior.threads import one_thread
 from posterity.model.draws import Draws
 from posterity.posterior.diagnostics import (
@@ -29,8 +29,10 @@ from posterity.posterior.diagnostics import (
 
 CHAINS, DRAWS = 4, 1_000
 _ROUGH = 0.05  # the error of a Bayes factor whose proposal is good enough for a chain
-_WARMUP = 50
-_THINNINGS = (1, 4, 16)
+_WARMUP = 20
+# Each attempt keeps one in so many of the chain's g's, and makes so many draws from each.
+_ATTEMPTS = ((1, 1), (4, 1), (16, 1))
+_WIDE, _WIDE_ATTEMPT = 100, (1, 20)  # tried first with many columns, where each g costs much
 _VALUES_AT_ONCE = 2**20
 
 
@@ -97,11 +99,11 @@ class Sample:
             batch = slice(start, start + at_once)
             prior = np.exp(-self.log_g[batch][:, g_of])[:, None, :, None] * np.eye(q)
             factor = np.linalg.cholesky(patterns * (1 + JITTER * np.eye(q)) + prior)
-            root = invert_lower(factor)[:, pattern_of]
+            root = invert_lower(factor)
+            root = root if len(patterns) == 1 else root[:, pattern_of]
             residuals = -np.tensordot(self.coefficients[batch], products.mixed, axes=(1, 2))
             noise = self.sigma[batch, None, None] * rng.standard_normal(residuals.shape)
-            whitened = np.einsum("sbij,sbj->sbi", root, residuals) + noise
-            effects = np.einsum("sbij,sbi->sbj", root, whitened)
+            effects = np.vecmat(np.matvec(root, residuals) + noise, root)
             for term, values in drawn.items():
                 values[batch] = effects[:, :, products.block_columns[term]].reshape(len(root), -1)
         return drawn
@@ -113,34 +115,38 @@ def sample_posterior(design: AnovaDesign, seed: int) -> Sample:
     rng = np.random.default_rng(seed)
     likelihood = Likelihood(design.products, design.terms)
     _, proposal = sampled_evidence(likelihood, design.spec.scales, design.unexplained, _ROUGH)
-    for thinning in _THINNINGS:
-        log_g = np.vstack([_chain(proposal, thinning, rng) for _ in range(CHAINS)])
-        sample = _given_g(design, likelihood, log_g, rng)
+    wide = [_WIDE_ATTEMPT] if len(likelihood.columns) > _WIDE else []
+    for thinning, each in [*wide, *_ATTEMPTS]:
+        log_g = np.vstack([_chain(proposal, DRAWS // each, thinning, rng) for _ in range(CHAINS)])
+        sample = _given_g(design, likelihood, log_g, each, rng)
         if sample.diagnostics.ok:
             break
     return sample
 
 
 def _given_g(
-    design: AnovaDesign, likelihood: Likelihood, log_g: Floats, rng: np.random.Generator
+    design: AnovaDesign, likelihood: Likelihood, log_g: Floats, each: int, rng: np.random.Generator
 ) -> Sample:
-    chi_square = rng.chisquare(likelihood.df, len(log_g))
-    normal = rng.standard_normal((len(log_g), len(likelihood.columns) - 1))
-    sigma, coefficients = np.empty(len(log_g)), np.empty((len(log_g), len(likelihood.columns)))
+    """Draw the variance and the dense coefficients, `each` times for each row of `log_g`."""
+    width = len(likelihood.columns) - 1
+    sigma = 1 / np.sqrt(rng.chisquare(likelihood.df, (len(log_g), each, 1)))
+    whitened = rng.standard_normal((len(log_g), each, width))
     for start in range(0, len(log_g), likelihood.batch):
         batch = slice(start, start + likelihood.batch)
-        factor, _ = likelihood.factorise(log_g[batch])
-        sigma[batch] = factor[:, -1, -1] / np.sqrt(chi_square[batch])
-        centre = factor[:, -1, :-1] + sigma[batch, None] * normal[batch]
-        whitened = _back_substitute(factor[:, :-1, :-1], centre)
-        coefficients[batch, likelihood.columns] = whitened @ likelihood.whitening[:, :-1].T
+        factor = likelihood.factorise(log_g[batch])[0]
+        sigma[batch] *= factor[:, -1:, -1:]
+        right = factor[:, -1:, :-1] + sigma[batch] * whitened[batch]
+        whitened[batch] = _back_substitute(factor[:, :-1, :-1], right)
+    coefficients = np.empty((sigma.size, width + 1))
+    coefficients[:, likelihood.columns] = whitened.reshape(-1, width) @ likelihood.whitening.T[:-1]
     coefficients[:, RESPONSE] = -1
-    return Sample(design, likelihood.owners, log_g, sigma, coefficients, int(rng.integers(2**63)))
+    log_g, block_seed = log_g.repeat(each, axis=0), int(rng.integers(2**63))
+    return Sample(design, likelihood.owners, log_g, sigma.ravel(), coefficients, block_seed)
 
 
-def _chain(proposal: Proposal, thinning: int, rng: np.random.Generator) -> Floats:
+def _chain(proposal: Proposal, kept: int, thinning: int, rng: np.random.Generator) -> Floats:
     """Run an independence Metropolis chain on log g."""
-    steps = (_WARMUP + DRAWS) * thinning
+    steps = (_WARMUP + kept) * thinning
     log_g = proposal.points(rng.random((steps, proposal.dimensions)))
     log_weights = proposal.log_weights(log_g)
     weights, bids = log_weights.tolist(), (log_weights + rng.exponential(size=steps)).tolist()
@@ -151,9 +157,9 @@ def _chain(proposal: Proposal, thinning: int, rng: np.random.Generator) -> Float
 
 
 def _back_substitute(factor: Floats, right: Floats) -> Floats:
-    """Solve L'x = b for stacks of lower-triangular L and of b."""
+    """Solve x L = b for a stack of lower-triangular L, and the rows b of `right`."""
     solution = right.copy()
-    for row in reversed(range(right.shape[1])):
-        solution[:, row] /= factor[:, row, row]
-        solution[:, :row] -= factor[:, row, :row] * solution[:, [row]]
+    for at in reversed(range(factor.shape[1])):
+        known = np.matvec(solution[:, :, at + 1 :], factor[:, at + 1 :, at])
+        solution[:, :, at] = (solution[:, :, at] - known) / factor[:, [at], at]
     return solution

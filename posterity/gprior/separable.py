@@ -2,7 +2,7 @@
 
 Given the residual precision, an orthogonal design's strata are independent; given also the g of
 a stratum's random term, so are the fixed terms inside it. Three nested integrals therefore serve
-any number of g's. A regression has one g, and needs one integral.
+any number of g's. A model with one g needs one integral, whatever the design.
 """
 
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from math import lgamma
 import numpy as np
 
 from posterity.arrays import Floats
-from posterity.gprior.prior import Evidence, log_prior
-from posterity.gprior.products import RESPONSE, Products
+from posterity.gprior.likelihood import Likelihood, rounding_error
+from posterity.gprior.prior import Evidence, log_prior, scale_of
 from posterity.gprior.quadrature import NEGLIGIBLE, TOLERANCE, log_integral
 from posterity.gprior.space import Terms
 from posterity.gprior.strata import Space, Stratum
@@ -37,22 +37,19 @@ def orthogonal_evidence(
     ]
 
 
-def regression_evidence(products: Products, model: Terms, scales: Scales) -> Evidence:
-    """Return the Bayes factor of a model whose every term has a covariate."""
-    columns, n = [*products.columns(model), RESPONSE], products.n
-    gram, df = products.centred[np.ix_(columns, columns)], len(columns) - 1
-    explained = gram[-1, :-1] @ np.linalg.solve(gram[:-1, :-1], gram[-1, :-1])
-    unexplained = max(1 - explained, _LEAST_RESIDUAL)
+def single_g_evidence(likelihood: Likelihood, scales: Scales, unexplained: float) -> Evidence:
+    """Return the Bayes factor against the intercept of any model with one g, as a regression is."""
+    scale = scale_of(likelihood.owners[0], scales)
 
     def log_f(log_g: Floats) -> Floats:
-        inflation = 1 + n * np.exp(log_g)
-        residual = unexplained + explained / inflation
-        log_likelihood = -(df * np.log(inflation) + (n - 1) * np.log(residual)) / 2
-        return np.asarray(log_prior(log_g, scales.continuous) + log_likelihood)
+        return log_prior(log_g, scale) + likelihood(log_g[:, None])
 
-    return Evidence(
-        float(log_integral(log_f, *_g_range(scales.continuous, df, 1 / unexplained))), TOLERANCE
-    )
+    products = likelihood.products
+    df = len(likelihood.columns) + len(products.blocks) * products.blocks.shape[1]
+    # That df is only an upper bound, and a saturated model's tail is as heavy as the prior's.
+    low, high, width = _g_range(scale, df, np.exp(2 * NEGLIGIBLE) / unexplained)
+    noise = rounding_error(products.n, unexplained)
+    return Evidence(float(log_integral(log_f, low, high, width, noise)), TOLERANCE + noise)
 
 
 def _over_precision(strata: Sequence[Stratum], models: Sequence[Terms], scales: Scales) -> Floats:
@@ -68,7 +65,7 @@ def _over_precision(strata: Sequence[Stratum], models: Sequence[Terms], scales: 
     least = max(parts[0].ss.min(), _LEAST_RESIDUAL)
     margin = NEGLIGIBLE / shape + np.sqrt(2 * NEGLIGIBLE / shape)
     low, high = np.log(2 * shape) - margin, np.log(2 * shape / least) + margin
-    return log_integral(log_f, low, high, width=shape**-0.5)
+    return log_integral(log_f, low, high, shape**-0.5, rounding_error(2 * shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +107,7 @@ class _Part:
             return log_prior(log_g, scale) + self._given(precision, 1 + space.gain * np.exp(log_g))
 
         largest = precision.max() * space.ss / space.gain
-        return log_integral(log_f, *_g_range(scale, space.df, largest))
+        return log_integral(log_f, *_g_range(scale, space.df, largest), rounding_error(space.df))
 
     def _given(self, precision: Floats, inflation: Floats) -> Floats:
         """Return (choices, precisions, inflations) log likelihoods.
@@ -132,11 +129,11 @@ def _over_fixed_g(space: Space, scale: float, precision: Floats, inflation: Floa
         return np.asarray(shared - precision[:, None, None] * (space.ss / 2 / variance))
 
     largest = max(precision.max() * space.ss, inflation.max()) / space.gain
-    return log_integral(log_f, *_g_range(scale, space.df, largest))
+    return log_integral(log_f, *_g_range(scale, space.df, largest), rounding_error(space.df))
 
 
 def _g_range(scale: float, df: int, largest: float) -> tuple[float, float, float]:
     """Return bounds on log g and the least width of its peak, where data suggest g <= `largest`."""
     low = np.log(scale**2 / (4 * (NEGLIGIBLE + df)))
-    high = np.log(max(largest, scale**2, 1)) + NEGLIGIBLE
+    high = np.log(max(largest, scale**2, 1)) + 1 + 2 * NEGLIGIBLE / (df + 1)
     return low, high, (2 / (df + 1)) ** 0.5

@@ -1,11 +1,11 @@
 """Finding the strata of an orthogonal design, in which the integral over the g's separates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
+from posterity.arrays import Floats, Ints
 from posterity.gprior.columns import Term
 from posterity.gprior.products import INTERCEPT, RESPONSE, Products
 
@@ -42,13 +42,13 @@ def find_strata(products: Products) -> list[Stratum] | None:
     spaces = {term: space for term in terms if (space := _space(products, term))}
     if len(spaces) < len(terms):
         return None
-    home: dict[Term, Term] = {}
-    for a, b in combinations(sorted(terms, key=lambda term: bool(term.groups)), 2):
-        shared = _squared_products(products, a, b) / (spaces[a].gain * spaces[b].gain)
-        if b.groups and not a.groups and abs(shared - spaces[a].df) < _EXACT:
-            home[a] = b
-        elif shared > _EXACT**2:
-            return None
+    gains, dfs = np.array([(space.gain, space.df) for space in spaces.values()]).T
+    shared = _squared_products(products) / np.outer(gains, gains)  # directions in common
+    is_random = np.array([bool(term.groups) for term in terms])
+    within = (np.abs(shared - dfs[:, None]) < _EXACT) & np.outer(~is_random, is_random)
+    if np.triu((shared > _EXACT**2) & ~within & ~within.T, 1).any():
+        return None
+    home = {terms[inner]: terms[outer] for inner, outer in np.argwhere(within)}
     random = [term for term in terms if term.groups]
     df = products.n - 1 - sum(spaces[term].df for term in random)
     residual = Space(df, max(0.0, 1 - sum(spaces[term].ss for term in random)) if df else 0.0, 0.0)
@@ -87,14 +87,19 @@ def _space(products: Products, term: Term) -> Space | None:
     return Space(round(df), np.square(with_response).sum() / gain, gain) if even else None
 
 
-def _squared_products(products: Products, a: Term, b: Term) -> float:
-    """Return the sum of the squared cross-products between two terms' centred columns."""
-    dense: Sequence[Term] = [term for term in (a, b) if term in products.dense_columns]
-    if not dense:
-        return 0.0
-    columns = products.dense_columns[dense[0]]
-    if len(dense) == 2:
-        return float(np.square(products.centred[np.ix_(columns, products.dense_columns[b])]).sum())
-    mixed = products.mixed[:, products.block_columns[b if dense[0] == a else a]]
-    means = products.dense[INTERCEPT, columns] / products.n
-    return float(np.square(mixed[..., columns] - mixed[..., [INTERCEPT]] * means).sum())
+def _squared_products(products: Products) -> Floats:
+    """Return the summed squares of each two terms' centred cross-products, dense terms first."""
+    _, q, p = products.mixed.shape
+    dense, in_block = _members(products.dense_columns, p), _members(products.block_columns, q)
+    means = products.dense[INTERCEPT] / products.n
+    centred = products.mixed - products.mixed[..., [INTERCEPT]] * means
+    mixed = in_block @ np.square(centred).sum(axis=0) @ dense.T
+    among_dense = dense @ np.square(products.centred) @ dense.T
+    return np.block([[among_dense, mixed.T], [mixed, np.zeros((len(mixed), len(mixed)))]])
+
+
+def _members(columns: Mapping[Term, Ints], count: int) -> Floats:
+    members = np.zeros((len(columns), count))
+    for row, own in zip(members, columns.values(), strict=True):
+        row[own] = 1
+    return members
