@@ -15,7 +15,7 @@ from posterity.cli.terminal import console, styled
 
 _ENDINGS = {"done": ("✓", "green"), "cached": ("✓", "green"), "failed": ("✗", "red")}
 _MOST_LINES = 12
-_NAME_WIDTH = 14
+_NAME_WIDTH = 24
 
 
 @contextmanager

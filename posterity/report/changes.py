@@ -1,33 +1,30 @@
 """What changed between two runs, in plain sentences."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 
 from posterity.posterior.documents import Document
 from posterity.report.numbers import estimate
 from posterity.report.prose import code, counted, names, sentence
 
-_MOST_OF_A_KIND = 10
-# A query, a list of files, declared levels, a grid or a hypothesis can spell out an id.
-_PRIVATE_KEYS = frozenset({"data", "factors", "effects", "hypotheses"})
+
+def change_sentences(changes: Document, most: int = 30) -> list[str]:
+    """Say what changed in the data, verdicts, specification and estimates: `most` of each."""
+    moves = sorted(changes["estimates"], key=lambda change: change["kind"] != "hypothesis")
+    kinds = {
+        "verdict": map(_verdict, changes["verdicts"]),
+        "setting": map(_setting, changes["specification"]),
+        "prior": _priors(changes["priors"]),
+        "estimate": map(_move, moves),
+    }
+    told = [text for noun, texts in kinds.items() for text in _few(list(texts), most, noun)]
+    return [*_data(changes), *told, *_unmoved(changes)]
 
 
-def change_sentences(changes: Document) -> list[str]:
-    """Say what changed in the data, the specification, the verdicts and the estimates."""
-    return [
-        *_data(changes),
-        *_few([_setting(change) for change in changes["specification"]], "setting"),
-        *_few([_prior(change) for change in changes["priors"]], "prior"),
-        *_few([_verdict(change) for change in changes["verdicts"]], "verdict"),
-        *_few([_move(change) for change in changes["estimates"]], "estimate"),
-        *_unmoved(changes),
-    ]
-
-
-def _few(sentences: list[str], noun: str) -> list[str]:
-    rest = len(sentences) - _MOST_OF_A_KIND
-    more = [f"{counted(rest, f'more {noun}')} changed."] if rest > 0 else []
-    return sentences[:_MOST_OF_A_KIND] + more
+def _few(sentences: list[str], most: int, noun: str) -> list[str]:
+    rest = len(sentences) - most
+    return sentences[:most] + ([f"{counted(rest, f'more {noun}')} changed."] if rest > 0 else [])
 
 
 def _data(changes: Document) -> Iterator[str]:
@@ -49,7 +46,7 @@ def _setting(change: Document) -> str:
     key, before, after = code(change["key"]), change["before"], change["after"]
     if before is None or after is None:
         return f"{key} was {'added' if before is None else 'removed'}."
-    if _PRIVATE_KEYS.intersection(change["key"].split(".")) and "contrasts" not in change["key"]:
+    if change.get("withheld"):
         return f"{key} changed."
     return f"{key} changed from {_value(before)} to {_value(after)}."
 
@@ -60,9 +57,13 @@ def _value(value: object) -> str:
     return code(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
-def _prior(change: Document) -> str:
-    subject = f"In {code(change['model'])}, the prior of {code(change['label'])}"
-    return f"{subject} went from {code(change['before'])} to {code(change['after'])}."
+def _priors(changes: list[Document]) -> Iterator[str]:
+    alike = defaultdict(list)
+    for change in changes:
+        alike[change["model"], change["before"], change["after"]].append(change["label"])
+    for (model, before, after), labels in alike.items():
+        subject = f"In {code(model)}, the prior of {names(labels)}"
+        yield f"{subject} went from {code(before)} to {code(after)}."
 
 
 def _verdict(change: Document) -> str:

@@ -1,6 +1,11 @@
 """Reading a run's document: which parts succeeded, and what must stay out of a report."""
 
+import re
+
 from posterity.posterior.documents import Document
+
+# A query, a list of files, declared levels, a grid or a hypothesis can spell out an id.
+_MAY_HOLD_IDS = re.compile(r"^data\.|\.levels$|\.at\.|\.hypotheses\.")
 
 
 def succeeded(document: Document, section: str) -> dict[str, Document]:
@@ -21,6 +26,10 @@ def without_group_labels(document: Document) -> Document:
             key: [change for change in changes[key] if not _is_withheld(change, models)]
             for key in ("estimates", "unpaired")
         }
+        changes["specification"] = [
+            change | {"withheld": bool(_MAY_HOLD_IDS.search(change["key"]))}
+            for change in changes["specification"]
+        ]
     return document | {"models": document["models"] | models, "changes": changes}
 
 
