@@ -35,7 +35,7 @@ def analysis_flow(job: Job) -> State[Any]:
         return futures[step.key]
 
     steps = first_steps(plan)
-    fits = _CLUSTER_FITS if workspace.cluster else LOCAL_FITS
+    fits = _CLUSTER_FITS if "fit" in workspace.elsewhere else LOCAL_FITS
     outcomes = carry_out(steps, start, _compile(job, steps), fits)
     for outcome in outcomes:
         if outcome.error and outcome.step.kind in ("load", "design"):
@@ -55,7 +55,7 @@ def _compile(job: Job, steps: list[Step]) -> list[Outcome]:
     workspace = workspace_of(job)
     store = workspace.plan.store
     sampled = [step for step in steps if step.samples and not store.has_manifest(step.key)]
-    if sampled and not workspace.cluster:
+    if sampled and "fit" not in workspace.elsewhere:
         try:
             compile_stan(job)
         except PosterityError as error:

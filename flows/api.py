@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib import import_module
@@ -9,9 +10,10 @@ from os import PathLike
 
 from posterity.errors import PosterityError
 from posterity.flows.embedded import prefect_server, service_environment
-from posterity.steps.graph import first_steps
-from posterity.steps.job import opened
+from posterity.steps.graph import Kind, first_steps
+from posterity.steps.job import opened, perform_from_store
 from posterity.steps.loading import Results
+from posterity.steps.painters import painters, painters_for
 from posterity.steps.plan import Plan, plan_file
 from posterity.steps.reuse import unchanged_results
 from posterity.steps.tracker import catch_up, tracker
@@ -76,8 +78,11 @@ def _execute(workspace: Workspace) -> Document:
 
     store = workspace.plan.store
     key = new_run_key(workspace.plan.analysis.name, datetime.now(UTC))
-    with claimed(store, shared=[key]), opened(workspace, key) as job:
-        run_flow(job)
+    with claimed(store, shared=[key]), ExitStack() as stack:
+        if count := painters_for(workspace.plan):
+            paint = stack.enter_context(painters(count))
+            workspace = replace(workspace, elsewhere={**workspace.elsewhere, "figures": paint})
+        run_flow(stack.enter_context(opened(workspace, key)))
         return Run(store, store.manifest(key)).document()
 
 
@@ -86,11 +91,12 @@ def _services(store: Store, dask: str | None, progress: Progress) -> Iterator[pa
     """Start the services side by side, and yield a maker of workspaces that use them."""
     progress("services", "starting")
     with ExitStack() as stack:
-        cluster = None
+        elsewhere: dict[Kind, Callable[..., bool]] = {}
         if dask:
             from posterity.flows.cluster import dask_cluster
 
-            cluster = stack.enter_context(dask_cluster(dask))
+            remotely = partial(stack.enter_context(dask_cluster(dask)), perform_from_store)
+            elsewhere = {"fit": remotely, "marginal": remotely}
         connection = stack.enter_context(prefect_server(store))
         track = stack.enter_context(tracker(store, progress))
         from posterity.flows.supervision import connected
@@ -99,4 +105,4 @@ def _services(store: Store, dask: str | None, progress: Progress) -> Iterator[pa
             import_module(module)
         stack.enter_context(connected(connection()))
         progress("services", "done")
-        yield partial(Workspace, progress=progress, cluster=cluster, track=track)
+        yield partial(Workspace, progress=progress, elsewhere=elsewhere, track=track)

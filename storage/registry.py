@@ -72,13 +72,7 @@ def run_rows(store: Store, runs: list[Run]) -> list[Document]:
 
 def find_run(store: Store, reference: str) -> Run:
     """Return the run with this id or prefix, or `NAME@latest`, `NAME@3` or `NAME@ALIAS`."""
-    key = find_key(store, reference)
-    if found := store.manifests([key]):
-        return Run(store, found[0])
-    raise DamagedError(
-        f"The manifest of run {id_of(key)} in {store.files.address(key)} is missing or damaged. "
-        "Restore it from a backup, or `posterity forget` the run."
-    )
+    return Run(store, store.manifest(find_key(store, reference)))
 
 
 def find_key(store: Store, reference: str) -> str:

@@ -86,6 +86,14 @@ def list_runs(store: Store, name: str | None = None) -> list[Run]:
     return [Run(store, manifest) for manifest in store.manifests(run_keys(store, name))]
 
 
+def damaged_runs(store: Store, sound: list[Run], name: str | None = None) -> list[str]:
+    """Return the keys of the finished runs that a listing left out for their damaged manifest."""
+    listed = {run.manifest.key for run in sound}
+    others = (key for key in run_keys(store, name) if key not in listed)
+    # A run may have been finished since the listing.
+    return [key for key in others if store.has_manifest(key) and not store.manifests([key])]
+
+
 def latest_key(store: Store, name: str) -> str | None:
     """Return the key of an analysis's last finished run, even if that is damaged now."""
     return next(filter(store.has_manifest, reversed(run_keys(store, name))), None)

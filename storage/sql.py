@@ -9,7 +9,7 @@ import duckdb
 from posterity.errors import InputError
 from posterity.storage.encoding import to_json
 from posterity.storage.registry import run_rows
-from posterity.storage.runs import Run, list_runs
+from posterity.storage.runs import Run, damaged_runs, list_runs
 from posterity.storage.store import DamagedError, Store
 from posterity.storage.views import COLUMNS, part_name
 
@@ -31,6 +31,8 @@ def select(store: Store, query: str, most: int | None = None) -> tuple[list[str]
     words = set(re.findall(r"\w+", query.lower()))
     views = [view for view in _VIEWS if view in words or "tables" in words]
     runs = list_runs(store)
+    for key in damaged_runs(store, runs):
+        store.manifest(key)  # Raises, as an answer without this run would be wrong.
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         try:
             for view in views:

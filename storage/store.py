@@ -144,9 +144,12 @@ class Store:
             self.files.write(path, content)
 
     def _damaged(self, path: str) -> DamagedError:
+        remedy = (
+            "`posterity forget` the run" if path.startswith("runs/") else "run the analysis again"
+        )
         return DamagedError(
-            f"{self.files.address(path)} is missing or damaged: it does not match its checksum, so "
-            "it was not used. Restore it from a backup, or run the analysis again to recompute it."
+            f"{self.files.address(path)} is missing or damaged, so it was not used. "
+            f"Restore it from a backup, or {remedy}."
         )
 
     def _check_format(self) -> None:

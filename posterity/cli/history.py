@@ -25,9 +25,12 @@ _SHOWN = 30
 def runs(name: str | None, limit: int | None, store: "Store", as_json: bool) -> None:
     """List the runs of every analysis, or of the one called NAME, newest first."""
     from posterity.storage.registry import run_rows
-    from posterity.storage.runs import list_runs
+    from posterity.storage.runs import damaged_runs, id_of, list_runs
 
-    rows = run_rows(store, list_runs(store, name))[::-1]
+    sound = list_runs(store, name)
+    for key in damaged_runs(store, sound, name):
+        click.echo(f"Run {id_of(key)} is left out, as its manifest is damaged.", err=True)
+    rows = run_rows(store, sound)[::-1]
     if as_json:
         print_json(rows[:limit])
         return
@@ -38,7 +41,7 @@ def runs(name: str | None, limit: int | None, store: "Store", as_json: bool) -> 
     if rows:
         output.print(table(headers, map(_cells, shown), numeric=[4]))
     else:
-        output.print(plain(f"No runs in {store.location}."))
+        output.print(plain(f"No runs{f' of `{name}`' if name else ''} in {store.location}."))
     if len(rows) > len(shown):
         output.print(f"{len(rows) - len(shown):,} earlier runs are not shown. Raise --limit.")
 

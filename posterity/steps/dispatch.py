@@ -9,10 +9,9 @@ from posterity.steps.document import Outcome, explained
 from posterity.steps.graph import Step
 from posterity.threads import CORES
 
-# One more fit than cores keeps a chain waiting for each core that falls free. Other steps hold
-# Python's lock for much of their time, so more of them at once would only take memory.
+# One more fit than cores keeps a chain waiting for each core that falls free.
 LOCAL_FITS = CORES + 1
-_OTHER_STEPS = 2
+MOST_PAINTERS = min(CORES, 4)
 
 
 class Future(Protocol):
@@ -39,8 +38,8 @@ def carry_out(
     finished: SimpleQueue[str] = SimpleQueue()
 
     def has_room(step: Step) -> bool:
-        alike = sum(other.samples == step.samples for other, _ in running.values())
-        return alike < (fits_at_once if step.samples else _OTHER_STEPS)
+        alike = sum(_lane(other) == _lane(step) for other, _ in running.values())
+        return alike < {"sample": fits_at_once, "draw": MOST_PAINTERS, "other": 2}[_lane(step)]
 
     def settle(step: Step) -> bool:
         """Start a step or pass a failure on to it, and return whether it need wait no more."""
@@ -61,6 +60,11 @@ def carry_out(
             return [replace(done[step.key], step=step) for step in steps]
         key = finished.get()
         done[key] = _outcome(*running.pop(key))
+
+
+def _lane(step: Step) -> str:
+    """Steps queue by what they wait for. Other steps hold Python's lock, so few run at once."""
+    return "sample" if step.samples else "draw" if step.kind == "figures" else "other"
 
 
 def _outcome(step: Step, future: Future) -> Outcome:

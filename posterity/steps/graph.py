@@ -67,7 +67,7 @@ def comparison_steps(plan: Plan, fitted: Collection[str]) -> list[Step]:
         among = tuple(names)
         try:
             reads = [step for name in names for step in sampling_steps(plan, name, among)]
-        except InputError:  # With no usable rows in common, the step itself fails and says so.
+        except InputError:  # With no usable rows in common, the step itself says so.
             reads = []
         after = tuple(step.key for step in reads)
         described = [_described(plan, plan.model(name)) for name in names]

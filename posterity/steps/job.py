@@ -42,16 +42,20 @@ def workspace_of(job: Job) -> Workspace:
 
 
 def perform_job(job: Job, step: Step) -> bool:
-    """Do a step here, or on the cluster if it samples, and return whether it was stored already."""
+    """Do a step, here or where its kind is sent, and return whether it was stored already."""
     workspace = workspace_of(job)
-    if workspace.cluster and step.samples and not workspace.plan.store.intact(step.key):
-        workspace.tell(step, "fitting on the cluster")
-        return workspace.cluster(perform_from_store, job, step)
+    if step.kind in workspace.elsewhere and not workspace.plan.store.intact(step.key):
+        workspace.begin(step)
+        return workspace.elsewhere[step.kind](job, step)
     return perform(workspace, step)
 
 
 def perform_from_store(job: Job, step: Step) -> bool:
-    """Do a step on a machine that shares nothing with the run but the store."""
+    """Do a step in a process that shares nothing with the run but the store."""
+    return perform(Workspace(stored_plan(job)), step)
+
+
+def stored_plan(job: Job) -> Plan:
     store = Store(job.store)
     analysis = load_specification(store, job.specification)
-    return perform(Workspace(Plan(store, analysis, load_snapshot(store, job.snapshot))), step)
+    return Plan(store, analysis, load_snapshot(store, job.snapshot))

@@ -1,12 +1,12 @@
 """Doing a step: each makes the parts of one artifact, unless the store holds it already."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from posterity.errors import PosterityError
+from posterity.errors import InputError, PosterityError
 from posterity.fitting.description import describe_model
 from posterity.gprior.results import describe_anova
 from posterity.model.model import Model
@@ -39,8 +39,8 @@ class Workspace:
 
     plan: Plan
     progress: Progress = silent
-    cluster: Callable[..., bool] | None = None
-    """Calls a function, with its arguments, on another machine."""
+    elsewhere: Mapping[Kind, Callable[..., bool]] = field(default_factory=dict)
+    """For some kinds of step, a function of a job and a step that has another process do it."""
     track: Callable[[], None] = lambda: None
     """Tells MLflow of the runs that it has yet to hear of."""
     stopping: threading.Event = field(default_factory=threading.Event)
@@ -52,6 +52,9 @@ class Workspace:
             key = marginal[0].key if marginal else None
             self._fits[name, fit.key] = read_fit(self.plan, name, fit.key, key, fit.among)
         return self._fits[name, fit.key]
+
+    def begin(self, step: Step) -> None:
+        self.tell(step, _MAKERS[step.kind][0])
 
     def tell(self, step: Step, status: str) -> None:
         self.check_wanted()
@@ -77,9 +80,8 @@ def perform(workspace: Workspace, step: Step) -> bool:
     store = workspace.plan.store
     if store.intact(step.key):
         return True
-    status, make = _MAKERS[step.kind]
-    workspace.tell(step, status)
-    store.put(step.key, make(workspace, step))
+    workspace.begin(step)
+    store.put(step.key, _MAKERS[step.kind][1](workspace, step))
     return False
 
 
@@ -136,8 +138,14 @@ def _compare(workspace: Workspace, step: Step) -> Parts:
     from posterity.fitting.comparison import compare
 
     plan = workspace.plan
+    try:
+        common_rows = any(
+            plan.model(name, step.among) is not plan.model(name) for name in step.among
+        )
+    except InputError as error:
+        # Too few rows in common is a finding about the data. The run has not failed.
+        return {RECORD: to_json({"error": str(error)})}
     fits = {name: workspace.fit(name, step.among) for name in step.among}
-    common_rows = any(plan.model(name, step.among) is not plan.model(name) for name in fits)
     sampler = partial(_refit, plan.store, partial(workspace.tell, step))
     return {RECORD: to_json(compare(fits, common_rows=common_rows, sampler=sampler).results())}
 

@@ -11,6 +11,7 @@ from posterity.stan import cache
 from posterity.stan.conda import cache_directory
 from posterity.steps.graph import first_steps
 from posterity.steps.job import opened
+from posterity.steps.painters import painters
 from posterity.steps.plan import plan_file
 from posterity.steps.reuse import unchanged_results
 from posterity.steps.work import Workspace
@@ -168,3 +169,21 @@ def test_models_with_different_rows_are_compared_on_the_common_ones(run, first, 
         True,
     )
     assert run(tmp_path)["run"]["reused"]
+
+
+def test_models_without_a_common_row_are_reported_but_not_compared(run, first, tmp_path):
+    early = ROWS.index < 30
+    write_study(tmp_path, rows=ROWS.assign(age=ROWS.age.mask(early), dose=ROWS.dose.where(early)))
+    second = run(tmp_path)
+    assert second["run"]["status"] == "ok"
+    assert "cannot be compared" in second["comparisons"]["y"]["error"]
+
+
+def test_a_helper_process_draws_the_same_figures(first, tmp_path):
+    plan = plan_file(tmp_path / "study.toml", Store(tmp_path / "store"))
+    step = next(step for step in first_steps(plan) if step.kind == "figures")
+    drawn = plan.store.get(step.key)
+    plan.store.delete(step.key)
+    with painters(1) as paint, opened(Workspace(plan), "runs/study/new") as job:
+        paint(job, step)
+    assert plan.store.get(step.key) == drawn

@@ -177,17 +177,26 @@ def test_reproduce_needs_neither_the_source_nor_the_stored_fits(first, tmp_path)
 
 
 def test_results_wait_in_the_store_while_mlflow_is_down(tmp_path, mlflow):
-    write_study(tmp_path, ANOVA_ONLY)
+    write_study(tmp_path, ANALYSIS.partition("[models.age]")[0] + "[sampling]\ndraws = 10\n")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         uri = f"http://me:hunter2@127.0.0.1:{closed.getsockname()[1]}"
-        document, log = command(tmp_path, "run", "study.toml", MLFLOW_TRACKING_URI=uri)
+        document, log = command(tmp_path, "run", "study.toml", status=3, MLFLOW_TRACKING_URI=uri)
     assert "MLflow: failed" in log
     assert "hunter2" not in log
     client = mlflow()
-    again, _ = command(tmp_path, "run", "study.toml", MLFLOW_TRACKING_URI=client.tracking_uri)
-    assert again["run"]["reused"]
-    assert set(tracked(client)) == {document["run"]["id"], "doses"}
+    back = client.tracking_uri
+    again, _ = command(tmp_path, "run", "study.toml", status=3, MLFLOW_TRACKING_URI=back)
+    assert (again["run"]["reused"], again["run"]["status"]) == (True, "unreliable")
+    assert set(tracked(client)) == {document["run"]["id"], "dose"}
+
+
+def test_open_hands_the_report_to_the_browser(first, tmp_path):
+    browser = tmp_path / "browser"
+    browser.write_text('#!/bin/sh\necho "$1" > opened\n')
+    browser.chmod(0o755)
+    document, _ = command(tmp_path, "run", "study.toml", "--open", BROWSER=str(browser))
+    assert (tmp_path / "opened").read_text().strip() == Path(document["run"]["report"]).as_uri()
 
 
 def listening(processes):

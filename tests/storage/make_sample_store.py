@@ -22,7 +22,7 @@ def without_local_state(member):
     name = Path(member.name).name
     if name.startswith(".") or ".db" in name or name in ("leases", "outbox"):
         return None
-    return member.replace(uid=0, gid=0, uname="", gname="")
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def main():

@@ -1,6 +1,7 @@
 """Every release opens the stores of every earlier format. make_sample_store.py made them."""
 
 import tarfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from click.testing import CliRunner
 import posterity
 from posterity.cli.main import posterity as commands
 from posterity.storage.cleaning import collect_garbage
+from posterity.storage.registry import find_run
+from posterity.storage.runs import new_run_key, save_run
 from posterity.storage.sql import select
 from posterity.storage.store import FORMAT, Store
 
@@ -51,3 +54,16 @@ def test_its_draws_agree_with_its_summaries(store):
 
 def test_gc_takes_nothing_from_it(store):
     assert not collect_garbage(store)
+
+
+@pytest.mark.slow
+def test_reproduce_names_an_estimate_that_a_refit_does_not_give(store):
+    run = find_run(store, "study@final")
+    document = run.document()
+    document["models"]["dose"]["parameters"]["sigma"]["mean"] += 1
+    key = new_run_key("study", datetime.now(UTC))
+    altered = save_run(store, key, document, {}, run.manifest.about)
+    result = CliRunner().invoke(commands, ["reproduce", altered.id, "--store", store.location])
+    assert result.exit_code == 1
+    assert "is not reproduced" in result.stdout
+    assert "dose, sigma: was" in result.stdout

@@ -59,3 +59,9 @@ def test_altered_rows_are_not_used(store):
 def test_a_wrong_query_is_refused_with_the_views(store, query):
     with pytest.raises(InputError, match="runs, parameters"):
         select(store, query)
+
+
+def test_a_run_with_a_damaged_manifest_is_not_silently_left_out(store):
+    truncate(store.files.directory / add_run(store).manifest.key / "manifest.json")
+    with pytest.raises(DamagedError, match="posterity forget"):
+        rows(store, "select count(*) from runs")
