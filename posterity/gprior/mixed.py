@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from posterity.arrays import Floats
+from posterity.gprior.blocks import invert_lower
 from posterity.gprior.columns import Term
 from posterity.gprior.curvature import curvature, peak, slopes
-from posterity.gprior.likelihood import LOG_G_LIMIT, Likelihood, invert_lower
+from posterity.gprior.likelihood import LOG_G_LIMIT, Likelihood
 from posterity.gprior.products import Products
 from posterity.gprior.threads import one_thread
 

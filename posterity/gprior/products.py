@@ -75,6 +75,12 @@ class Products:
         stacked = inside.reshape(count * q, p)
         return Elimination(self.dense - stacked.T @ stacked, axes * lengths, pattern_of, inside)
 
+    @property
+    def block_term_of(self) -> Ints:
+        """For each column of a block, the position of its term."""
+        own = self.block_columns.values()
+        return np.array([at for at, columns in enumerate(own) for _ in columns], dtype=np.int64)
+
     def columns(self, terms: Sequence[Term]) -> Ints:
         """Return the dense columns of `terms`, in order."""
         return np.array([c for term in terms for c in self.dense_columns[term]], dtype=np.int64)

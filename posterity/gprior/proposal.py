@@ -10,7 +10,7 @@ from posterity.gprior.curvature import Batched, curvature
 from posterity.gprior.quadrature import log_sum
 
 _FLATTEST = 0.1
-_TAIL_WEIGHT = 12.0
+_TAIL_WEIGHT = 20.0
 _NEW_SHARE, _EVEN_SHARE = 0.15, 0.15
 # Distances from the centre, in standard deviations, are sinh-spaced.
 _KNOTS, _EDGES = np.linspace(-3.6, 3.6, 29), np.linspace(-3.6, 3.6, 1025)

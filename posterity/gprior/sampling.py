@@ -11,10 +11,11 @@ from itertools import product
 import numpy as np
 
 from posterity.arrays import Floats
+from posterity.gprior.blocks import JITTER, invert_lower
 from posterity.gprior.columns import Term
 from posterity.gprior.design import AnovaDesign
 from posterity.gprior.importance import sampled_evidence
-from posterity.gprior.likelihood import JITTER, Likelihood, invert_lower
+from posterity.gprior.likelihood import Likelihood
 from posterity.gprior.products import INTERCEPT, RESPONSE
 from posterity.gprior.proposal import Proposal
 from posterity.gprior.threads import one_thread
@@ -32,7 +33,7 @@ _ROUGH = 0.05  # the error of a Bayes factor whose proposal is good enough for a
 _WARMUP = 20
 # Each attempt keeps one in so many of the chain's g's, and makes so many draws from each.
 _ATTEMPTS = ((1, 1), (4, 1), (16, 1))
-_WIDE, _WIDE_ATTEMPT = 100, (1, 20)  # tried first with many columns, where each g costs much
+_WIDE, _WIDE_ATTEMPT = 100, (1, 5)  # tried first with many columns, where each g costs much
 _VALUES_AT_ONCE = 2**20
 
 
@@ -92,7 +93,7 @@ class Sample:
         count, q, _ = products.mixed.shape
         pattern_of = products.elimination.pattern_of
         patterns = products.blocks[np.unique(pattern_of, return_index=True)[1]]
-        g_of = [at for at, columns in enumerate(products.block_columns.values()) for _ in columns]
+        g_of = products.block_term_of
         drawn = {t: np.empty((len(self.sigma), self.design.cells.size(t))) for t in terms}
         at_once = max(1, _VALUES_AT_ONCE // (count * q * q))
         for start in range(0, len(self.sigma), at_once):

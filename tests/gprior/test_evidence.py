@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 import posterity
-from posterity.gprior import importance
+from posterity.gprior import blocks, importance
 from posterity.gprior.evidence import Integrator
 from posterity.gprior.likelihood import Likelihood
 from posterity.gprior.separable import orthogonal_evidence, single_g_evidence
@@ -67,9 +67,13 @@ def test_three_gs_agree_with_brute_force(fixed, random, table):
 
 
 @settings(max_examples=25)
-@given(seed=st.integers(0, 1000), participants=st.sampled_from([3, 40]))
-def test_the_likelihood_is_the_definition(seed, participants):
-    table = crossed({"A": 3, "ID": participants, "item": 2}, {"ID": 1}, keep=0.95, seed=seed)
+@given(
+    seed=st.integers(0, 1000),
+    participants=st.sampled_from([3, 40]),
+    keep=st.sampled_from([0.95, 1]),
+)
+def test_the_likelihood_is_the_definition(seed, participants, keep):
+    table = crossed({"A": 3, "ID": participants, "item": 2}, {"ID": 1}, keep=keep, seed=seed)
     design = design_of("y ~ A * x + (1 | ID) + (1 | ID:A) + (1 | item)", table)
     likelihood = Likelihood(design.products, design.terms)
     log_g = np.random.default_rng(seed).normal(0, 3, (3, 5))
@@ -140,6 +144,18 @@ def test_the_two_quadratures_agree_on_many_observations():
 def test_a_design_that_does_not_separate_has_no_strata(formula, options):
     table = crossed({"A": 3, "B": 2, "ID": 4, "item": 2}, **options)
     assert find_strata(design_of(formula, table).products) is None
+
+
+@pytest.mark.parametrize(("random", "keep"), [("(1 | ID)", 0.7), (SLOPES, 1)])
+def test_diagonal_blocks_equal_general_ones(random, keep):
+    table = crossed({"A": 3, "B": 2, "ID": 40}, {"ID": 1}, keep=keep)
+    products = design_of(f"y ~ A + B + x + {random}", table).products
+    transform = np.eye(len(products.dense))
+    g = np.random.default_rng(0).lognormal(0, 3, (4, len(products.block_columns)))
+    fast = blocks.eliminated_blocks(products, transform)
+    assert isinstance(fast, blocks.DiagonalBlocks)
+    for found, general in zip(fast(g), blocks.GeneralBlocks(products, transform)(g), strict=True):
+        np.testing.assert_allclose(found, general, atol=1e-10)
 
 
 def test_an_error_above_the_bound_is_reported(monkeypatch):
