@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from posterity.storage.encoding import Document
@@ -35,9 +35,7 @@ class Entry:
                 self.metrics[f"{prefix}{name}"] = float(value)
 
     def add_estimates(self, prefix: str, rows: dict[str, Document]) -> None:
-        """Add each row's measures. Thresholds come last, as there may be too many to keep."""
-        labels = sorted(rows, key=lambda label: label.startswith("b_Intercept["))
-        for label in labels[:_MOST_ESTIMATES]:
+        for label in _kept(rows):
             measures = {measure: rows[label].get(measure) for measure in _MEASURES}
             self.add(f"{self._labelled(prefix, label)}/", measures)
 
@@ -85,7 +83,8 @@ def _add_model(entry: Entry, results: Document, comparisons: Document) -> None:
     _add_posterior(entry, results)
     sampler = results["sampler"]
     entry.add("", {key: sampler[key] for key in ("chains", "warmup", "draws")}, as_params=True)
-    entry.add("prior/", {p["label"]: p["prior"] for p in results["priors"]}, as_params=True)
+    priors = {prior["label"]: prior["prior"] for prior in results["priors"]}
+    entry.add("prior/", {label: priors[label] for label in _kept(priors)}, as_params=True)
     entry.add("", {"seconds": sampler["seconds"], "log_marginal": results.get("log_marginal")})
     entry.add("loo_", results["loo"])
     entry.add("waic_", results["waic"])
@@ -105,6 +104,11 @@ def _add_posterior(entry: Entry, results: Document) -> None:
     entry.add("", {"n": results["n"], **results["diagnostics"]})
     entry.add_estimates("estimate/", results["parameters"])
     entry.tags["posterity.cached"] = _text(results["cached"])
+
+
+def _kept(labels: Iterable[str]) -> list[str]:
+    """Return the labels that there is room for. Thresholds come last, as there may be 1,000."""
+    return sorted(labels, key=lambda label: "Intercept[" in label)[:_MOST_ESTIMATES]
 
 
 def _spelt_out(label: str) -> str:

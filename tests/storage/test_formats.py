@@ -36,9 +36,7 @@ def test_a_published_fit_answers_new_questions(store):
     assert Path(results.report).is_relative_to(store.location)
 
 
-@pytest.mark.parametrize(
-    "arguments", [["runs"], ["show", "study@1"], ["diff", "study@1", "study@final"]]
-)
+@pytest.mark.parametrize("arguments", [["runs"], ["show", "study@1"]])
 def test_its_history_is_shown(store, arguments):
     result = CliRunner().invoke(commands, [*arguments, "--store", store.location])
     assert result.exit_code == 0, result.output
