@@ -1,5 +1,6 @@
 """Stage each failure, and print a Markdown table of what happened."""
 
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -27,6 +28,8 @@ DRILLS: dict[str, Callable[[Bench], str]] = {
 @click.argument("names", nargs=-1, type=click.Choice(DRILLS))
 def main(names: tuple[str, ...]) -> None:
     """Run the named drills, or all. The exit status is 0 only if each ran and passed."""
+    # A background job ignores Ctrl-C, and would pass that on to the runs that it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     click.echo("| Drill | Result | Seconds |\n|---|---|---|")
     with TemporaryDirectory(prefix="posterity-drill-") as folder:
         bench = Bench(Path(folder))
