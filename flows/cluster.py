@@ -27,8 +27,9 @@ def dask_cluster(address: str) -> Iterator[Callable[..., Any]]:
         from distributed import KilledWorker
         from prefect_dask.client import PrefectDaskClient
 
+    connect: Callable[..., Any] = PrefectDaskClient  # It has no type annotations.
     try:
-        client = PrefectDaskClient(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
         raise InputError(
             f"`{address}` is not a Dask scheduler's address ({error}). Give tcp://HOST:PORT."

@@ -12,14 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from posterity.errors import InputError, PosterityError
+from posterity.flows.embedded import service_environment
 from posterity.steps.processes import Service
 from posterity.steps.services import announcing, serving
-from posterity.storage.databases import (
-    NO_TELEMETRY,
-    mlflow_database,
-    prefect_database,
-    without_prefect_settings,
-)
+from posterity.storage.databases import mlflow_database, prefect_database, without_prefect_settings
 from posterity.storage.store import Store
 
 WORK_POOL = "posterity"
@@ -27,6 +23,10 @@ USER = "posterity"
 _HOST = "127.0.0.1"
 _POLL_SECONDS = 0.25
 _START_SECONDS = 600
+_WORKER = [
+    *("prefect", "worker", "start", f"--pool={WORK_POOL}"),
+    *("--type=process", "--limit=2", "--install-policy=never"),
+]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,12 @@ def local_services(
     store: Store, prefect_port: int | None, mlflow_port: int | None
 ) -> Iterator[LocalServices]:
     """Start the services, and stop them afterwards, the worker first."""
-    with serving(store), TemporaryDirectory() as private, ExitStack() as stack:
+    with (
+        serving(store),
+        service_environment(store),
+        TemporaryDirectory() as private,
+        ExitStack() as stack,
+    ):
         ports = _port(prefect_port, usual=4200), _port(mlflow_port, usual=5000)
         if ports[0] == ports[1]:
             raise InputError("Prefect and MLflow need different ports.")
@@ -60,7 +65,7 @@ def local_services(
         processes: dict[str, Service] = {}
 
         def start(name: str, command: list[str], settings: Mapping[str, str]) -> None:
-            environment = {**without_prefect_settings(), **NO_TELEMETRY, **settings}
+            environment = {**without_prefect_settings(), **settings}
             environment["PREFECT_HOME"] = private  # No profile of the user's applies.
             log = store.state / "logs" / f"{name.lower()}.log"
             processes[name] = Service([sys.executable, "-P", "-m", *command], environment, log)
@@ -73,12 +78,6 @@ def local_services(
         start("worker", _WORKER, client)
         with announcing(store, client):
             yield LocalServices(prefect, mlflow, processes)
-
-
-_WORKER = [
-    *("prefect", "worker", "start", f"--pool={WORK_POOL}"),
-    *("--type=process", "--limit=2", "--install-policy=never"),
-]
 
 
 def _prefect_server(
@@ -123,6 +122,7 @@ def _client_settings(prefect: str, mlflow: str, password: str) -> dict[str, str]
         "MLFLOW_TRACKING_URI": mlflow,
         "MLFLOW_TRACKING_USERNAME": USER,
         "MLFLOW_TRACKING_PASSWORD": password,
+        "POSTERITY_UP_MLFLOW": mlflow,
     }
 
 

@@ -30,10 +30,12 @@ def schedule(file: Path, remove: bool, shared_disk: bool, store: "Store", as_jso
 
     The specification is frozen as it is now. After editing FILE, schedule it again.
     """
+    from posterity.flows.embedded import service_environment
     from posterity.spec.reading import read_analysis
 
     analysis = read_analysis(file)
-    with located(str(file)):
+    # Prefect reads its settings when it is imported, which must therefore happen in here.
+    with service_environment(store), located(str(file)):
         if remove:
             outcome, words = _remove(analysis.name, store)
         else:
@@ -53,7 +55,7 @@ def _create(
         raise InputError(
             'It has no [schedule] table. Add one, with a line like cron = "0 6 * * 1".'
         )
-    check_reach(analysis.data, store, _choose_server(store), shared_disk)
+    check_reach(analysis.data, store, _required_server(), shared_disk)
     read_plan(analysis, folder, store)
 
     from posterity.flows.deployments import deploy
@@ -64,7 +66,7 @@ def _create(
 
 
 def _remove(name: str, store: "Store") -> tuple["Document", str]:
-    _choose_server(store)
+    _required_server()
 
     from posterity.flows.deployments import remove
 
@@ -72,13 +74,7 @@ def _remove(name: str, store: "Store") -> tuple["Document", str]:
     return {"name": name, "removed": True}, f"Removed the schedule of {name}."
 
 
-def _choose_server(store: "Store") -> str:
-    """Settle Prefect's settings, which it reads when it is imported, and return its address."""
-    from posterity.steps.services import use_running_services
-    from posterity.storage.databases import NO_TELEMETRY
-
-    use_running_services(store)
-    os.environ.update(NO_TELEMETRY)
+def _required_server() -> str:
     if address := os.environ.get("PREFECT_API_URL"):
         return address
     raise InputError(

@@ -17,15 +17,15 @@ from posterity.storage.encoding import key_of
 from posterity.storage.store import Store
 
 _VARIABLE_NAMES = "POSTERITY_WORKER_VARIABLES"
-_ADDRESSES = {"PREFECT_": "PREFECT_API_URL", "MLFLOW_": "MLFLOW_TRACKING_URI"}
+_ADDRESSES = {"PREFECT": "PREFECT_API_URL", "MLFLOW": "MLFLOW_TRACKING_URI"}
 
 
 def use_running_services(store: Store) -> None:
     """Point this process at the `up` that serves `store`, where it has no other address."""
     announced = _announced(settings_file(store))
-    for prefix, address in _ADDRESSES.items():
+    for service, address in _ADDRESSES.items():
         if address in announced and os.environ.get(address) in (None, "", announced[address]):
-            os.environ.update({k: v for k, v in announced.items() if k.startswith(prefix)})
+            os.environ.update({k: v for k, v in announced.items() if service in k})
 
 
 def local_worker_variables(api_url: str) -> list[str] | None:
