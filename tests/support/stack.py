@@ -100,8 +100,17 @@ class Stack:
     def secrets(self):
         return [value for name, value in self.settings.items() if re.search("PASSWORD|KEY", name)]
 
+    @property
+    def volumes(self):
+        services = map(self._service, self.config["services"])
+        return [Path(mount["target"]) for s in services for mount in s.get("volumes", ())]
+
     def database_url(self, database, user, password):
         return f"postgresql://{user}:{password}@127.0.0.1:{self.ports['5432']}/{database}"
+
+    def connect(self, database):
+        url = self.database_url(database, "postgres", self.settings["POSTGRES_PASSWORD"])
+        return psycopg.connect(url, autocommit=True)
 
     def log(self, name):
         return self.root / name / "service.log"
@@ -142,12 +151,27 @@ class Stack:
             Path(volume["target"]).mkdir(parents=True, exist_ok=True)
         command = (service["entrypoint"] or []) + service["command"]
         if name == "postgres":
-            self._launch_postgres(service, command, environment)
+            self._launch_postgres(
+                service, [*command, "-c", "unix_socket_directories="], environment
+            )
         else:
             self.running[name] = Service(command, environment, self.log(name))
 
     def _launch_postgres(self, service, command, environment):
         """Do what the entry point of PostgreSQL's image does."""
+        is_new = not Path(environment["PGDATA"], "PG_VERSION").exists()
+        if is_new:
+            self._initialise_postgres(environment)
+        log = self.log("postgres")
+        self.running["postgres"] = Service(command, environment, log, DATABASE_USER)
+        if is_new:
+            wait_for(lambda: self.healthy("postgres"), "PostgreSQL")
+            statements = Path(service["configs"][0]["target"]).read_text().splitlines()
+            with self.connect("postgres") as connection:
+                for statement in [*statements, "create database study"]:
+                    connection.execute(statement)
+
+    def _initialise_postgres(self, environment):
         password = self.root / "postgres" / "password"
         password.write_text(environment["POSTGRES_PASSWORD"])
         if DATABASE_USER:
@@ -161,16 +185,6 @@ class Stack:
             capture_output=True,
             check=True,
         )
-        command += ["-c", "unix_socket_directories="]
-        self.running["postgres"] = Service(
-            command, environment, self.log("postgres"), DATABASE_USER
-        )
-        wait_for(lambda: self.healthy("postgres"), "PostgreSQL")
-        statements = Path(service["configs"][0]["target"]).read_text().splitlines()
-        url = self.database_url("postgres", "postgres", environment["POSTGRES_PASSWORD"])
-        with psycopg.connect(url, autocommit=True) as connection:
-            for statement in [*statements, "create database study"]:
-                connection.execute(statement)
 
     def _environment(self, name):
         variables = bare_environment(self.root / name)

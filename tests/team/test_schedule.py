@@ -7,7 +7,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
-import psycopg
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -30,8 +29,7 @@ YEARLY, EVERY_MINUTE = SCHEDULE.format("0 0 1 1 *"), SCHEDULE.format("* * * * *"
 
 
 def execute(stack, statement, rows=((),), database="study"):
-    url = stack.database_url(database, "postgres", stack.settings["POSTGRES_PASSWORD"])
-    with psycopg.connect(url, autocommit=True) as connection, connection.transaction():
+    with stack.connect(database) as connection, connection.transaction():
         connection.cursor().executemany(statement, rows)
 
 
@@ -77,19 +75,16 @@ def story(stack, chat, tmp_path_factory):
         wait_for(lambda: prefect(f"/flow_runs/{flow_run}")["end_time"], "a flow run to end")
         return prefect(f"/flow_runs/{flow_run}")
 
-    def recorded(rows):
-        def found():
-            manifests = s3_client(settings).glob("posterity/store/runs/growing/*/manifest.json")
-            runs = [json.loads(s3_client(settings).cat_file(path)) for path in manifests]
-            return [run["key"][-12:] for run in runs if run["about"]["rows"] == rows]
-
-        return member.posterity("show", wait_for(found, f"a run on {rows} rows", 900)[0])
+    def recorded(count):
+        s3, manifests = s3_client(settings), "posterity/store/runs/growing/*/manifest.json"
+        wait_for(lambda: len(s3.glob(manifests)) == count, "the schedule to fire", 900)
+        return member.posterity("show", "growing@latest")
 
     growing, doomed = (
         schedule("growing", "visits", EVERY_MINUTE),
         schedule("doomed", "doomed", YEARLY),
     )
-    first = recorded(rows=60)
+    first = recorded(1)
     add_visits(stack, simulate_visits(90, ("control", "treated", "twice"), seed=2))
 
     execute(stack, "drop table doomed")
@@ -99,7 +94,7 @@ def story(stack, chat, tmp_path_factory):
     wait_for(lambda: "Retry 1/3" in json.dumps(prefect("/logs/filter", its_logs)), "a retry")
     execute(stack, "alter database study allow_connections true", database="postgres")
 
-    second = recorded(rows=150)
+    second = recorded(2)
     assert schedule("growing", "visits", YEARLY) == growing
     rivals = [ended(flow_run) for flow_run in [trigger(growing), trigger(growing)]]
     yield SimpleNamespace(
@@ -182,8 +177,7 @@ def readable(path, content):
 
 
 def dump(stack, database):
-    url = stack.database_url(database, "postgres", stack.settings["POSTGRES_PASSWORD"])
-    with psycopg.connect(url) as connection:
+    with stack.connect(database) as connection:
         tables = connection.execute("select tablename from pg_tables where schemaname = 'public'")
         return repr([connection.execute(f'table "{t}"').fetchall() for (t,) in tables.fetchall()])
 
