@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from posterity.design.hypothesis import Hypothesis, parse_hypothesis
-from posterity.model.parameters import COEFFICIENT_KINDS
 from posterity.plots.notation import effect_label, first_of, terms_label
 from posterity.posterior.documents import Document
 from posterity.report import numbers
@@ -18,6 +17,9 @@ from posterity.report.sections import succeeded
 
 _MOST_MODELS = 8
 _MOST_ITEMS = 6
+_MOST_TERMS = 15
+_ROUGH_ERROR = 0.1
+_SLOPE_KINDS = ("b", "bcs", "bsp")
 _STRENGTHS = ((30, "very strong"), (10, "strong"), (3, "moderate"), (1, "only inconclusive"))
 
 
@@ -123,6 +125,8 @@ def evidence(log_bf: float, error: float | None, first: str, second: str) -> str
     """Word a Bayes factor of `first` over `second`, the larger way up."""
     favoured, other = (first, second) if log_bf >= 0 else (second, first)
     factor = bayes_factor(abs(log_bf), error)
+    if error and error > _ROUGH_ERROR:
+        factor += f" {numbers.percent_error(error)}"
     strength = next(word for least, word in _STRENGTHS if abs(log_bf) >= math.log(least))
     return f"{strength} evidence for {favoured} over {other} (Bayes factor {factor})"
 
@@ -130,7 +134,7 @@ def evidence(log_bf: float, error: float | None, first: str, second: str) -> str
 def _comparison(comparison: Document) -> Iterator[Finding]:
     models = comparison["models"]
     flag = "" if all(m["ok"] for m in models.values()) else "A compared fit failed its diagnostics"
-    yield Finding(comparison["verdict"], flag, detail=" ".join(comparison["notes"]))
+    yield Finding(comparison["verdict"], detail=" ".join(comparison["notes"]))
     first = comparison.get("bayes_factor_reference")
     rivals = [name for name in models if name != first and models[name].get("log_bf") is not None]
     if first and rivals:
@@ -169,7 +173,7 @@ def _glossary(parsed: Hypothesis, model: Document) -> str:
 
 def _meaning(model: Document, name: str) -> str:
     parameter = model["parameters"][name]
-    linear = parameter["kind"] in ("Intercept", "b", "bcs", "bsp")
+    linear = parameter["kind"] in ("Intercept", *_SLOPE_KINDS)
     scale = link_scale(model, parameter["response"]) if linear else ""
     return sentence(parameter["meaning"] + (scale and f", on the {scale} scale"))
 
@@ -204,7 +208,7 @@ def _size(hypothesis: Document, parsed: Hypothesis) -> str:
 
 def _coefficients(model: Document) -> Iterator[Finding]:
     parameters = model["parameters"]
-    slopes = [name for name, summary in parameters.items() if summary["kind"] in COEFFICIENT_KINDS]
+    slopes = [name for name, summary in parameters.items() if summary["kind"] in _SLOPE_KINDS]
     chosen = slopes or [
         name for name, summary in parameters.items() if summary["kind"] == "Intercept"
     ]
@@ -237,7 +241,8 @@ def _anova(anova: Document) -> Iterator[Finding]:
             f"{code(term)}: {evidence(row['log_bf'], row['error'], 'an effect', 'no effect')}"
             for term, row in terms.items()
         ]
-        yield Finding("Term by term, across matched models:", items=tuple(items[: 3 * _MOST_ITEMS]))
+        lead = f"{first_of(_MOST_TERMS, len(items), 'terms')} Term by term, across matched models:"
+        yield Finding(lead.strip(), items=tuple(items[:_MOST_TERMS]))
 
 
 def _anova_model_name(model: Document) -> str:

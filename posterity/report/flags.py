@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from posterity.posterior.diagnostics import MAX_RHAT, MIN_ESS_BULK, MIN_ESS_TAIL
 from posterity.posterior.documents import Document
-from posterity.report.numbers import fixed
+from posterity.report.numbers import effective_size, fixed
 from posterity.report.prose import code, names, series
 from posterity.report.sections import succeeded
 
@@ -48,10 +47,13 @@ def _diagnosis(fit: Document, name: str) -> str:
 
 
 def _convergence_problems(summary: Document) -> list[str]:
+    # Imported here, since it loads pydantic and `show` should start without that.
+    from posterity.posterior.diagnostics import MAX_RHAT, MIN_ESS_BULK, MIN_ESS_TAIL
+
     rhat, bulk, tail = summary["rhat"], summary["ess_bulk"], summary["ess_tail"]
     checks = [
         (rhat is not None and rhat > MAX_RHAT, f"R-hat {fixed(rhat, 3)}"),
-        (bulk is not None and bulk < MIN_ESS_BULK, f"bulk ESS {fixed(bulk, 0)}"),
-        (tail is not None and tail < MIN_ESS_TAIL, f"tail ESS {fixed(tail, 0)}"),
+        (bulk is not None and bulk < MIN_ESS_BULK, f"bulk ESS {effective_size(bulk)}"),
+        (tail is not None and tail < MIN_ESS_TAIL, f"tail ESS {effective_size(tail)}"),
     ]
     return [text for failed, text in checks if failed]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from posterity.plots.notation import interval_name
 from posterity.posterior.documents import Document
 from posterity.report.data_grids import coding_name, codings_of
-from posterity.report.numbers import fixed
+from posterity.report.numbers import effective_size, fixed
 from posterity.report.prose import code, counted, names, series
 from posterity.report.sections import succeeded
 
@@ -117,7 +117,7 @@ def _sampling(models: Parts, cmdstan: str) -> Iterator[str]:
             f"We sampled with the No-U-Turn sampler (Hoffman & Gelman, 2014) in {stan}, keeping "
             f"{draws} draws after warm-up from each of {chains} chains. The highest "
             f"rank-normalised R-hat was {fixed(rhat, 3)}, the least bulk effective sample size was "
-            f"{fixed(ess, 0)} (Vehtari et al., 2021), and "
+            f"{effective_size(ess)} (Vehtari et al., 2021), and "
             f"{counted(sum(check['divergences'] for check in checks), 'transition')} diverged."
         )
     if approximate := [name for name, model in models.items() if model["approximate"]]:

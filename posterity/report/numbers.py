@@ -109,6 +109,11 @@ def bayes_factor(log_bf: float | None, error: float | None = None) -> str:
     return f"{mantissa} \N{MULTIPLICATION SIGN} {power_of_ten(int(power))}"
 
 
+def effective_size(ess: float | None) -> str:
+    """Round an effective sample size down, so that one under a threshold never reaches it."""
+    return UNDEFINED if ess is None else f"{math.floor(ess):,}"
+
+
 def p_value(p: float | None) -> str:
     """Return a p value as journals print it."""
     return "< 0.001" if p is not None and p < 0.001 else fixed(p, 3)

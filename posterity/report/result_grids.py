@@ -63,7 +63,7 @@ def parameters_grid(fit: Document) -> Grid:
         Field("pd", direction),
         _number("ROPE", "rope", lambda share: f"{share:.0%}"),
         _decimals("R\N{NON-BREAKING HYPHEN}hat", "rhat", 3),
-        _number("ESS", "ess_bulk", lambda ess: significant(ess, 2)),
+        _number("ESS", "ess_bulk", numbers.effective_size),
         note=note,
     )
 
@@ -211,8 +211,8 @@ def diagnostics_grid(model: Document) -> Grid:
             "Chains": f"{sampler['chains']}",
             "Draws in each chain": f"{sampler['draws']:,}",
             "Highest R-hat": fixed(checks["max_rhat"], 3),
-            "Least bulk ESS": fixed(checks["min_ess_bulk"], 0),
-            "Least tail ESS": fixed(checks["min_ess_tail"], 0),
+            "Least bulk ESS": numbers.effective_size(checks["min_ess_bulk"]),
+            "Least tail ESS": numbers.effective_size(checks["min_ess_tail"]),
             "Divergent transitions": f"{checks['divergences']:,}",
         }
     facts |= {
