@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 from scipy.stats import qmc
@@ -16,11 +17,13 @@ from posterity.gprior.threads import one_thread
 from posterity.spec.models import Scales
 
 _REPLICATES = 8
-_STANDARD_ERRORS = 3.5  # Student's t for 99%, with one degree of freedom less than the replicates
+# Student's t would ask for 3.5 at 99%, but replicates are skewed, and sampling stops early.
+_STANDARD_ERRORS = 4.5
 _FIRST_POINTS, _CACHED_POINTS, _MOST_POINTS = 2**7, 2**10, 2**16  # of each replicate
 _MOST_PATCHES = 24
 _HEAVY = np.log(8)  # a point this far above the mean log weight gets a patch of its own
 _RELEVANT = 14.0  # a point further below the mode's log density has no mass that matters
+_DWARFED = 8.0  # a log g this far below another may sit at a mode of its prior alone
 _SLOPE_TOLERANCE = 0.02
 
 
@@ -30,7 +33,7 @@ def sampled_evidence(
 ) -> tuple[Evidence, Proposal]:
     """Return the Bayes factor against the intercept, and the proposal that found it.
 
-    The points double until the error meets `target`. It is the half-width of a 99% interval, from
+    The points double until the error meets `target`. It comes from the spread of
     independently scrambled replicates. A heavy weight shows where the proposal is too thin: it is
     then patched there, and sampling starts afresh (Raftery and Bao 2010,
     doi:10.1111/j.1541-0420.2010.01399.x).
@@ -78,20 +81,27 @@ def _first_proposal(likelihood: Likelihood, scales: Scales, unexplained: float) 
 
 
 def _summits(log_posterior: Batched, prior_mode: Floats, largest: float) -> Iterator[Floats]:
-    """Yield the peak reached from large g's, then the best that can be done without each large g.
+    """Yield the modes that can be found, and the best that can be done without each large g.
 
     With few degrees of freedom, the residual or a random term can take over a large effect.
     """
     above = np.full_like(prior_mode, largest + prior_mode.max(initial=0))
-    limit = np.full_like(prior_mode, LOG_G_LIMIT)
-    mode = peak(log_posterior, above, -limit, limit, _SLOPE_TOLERANCE)
-    yield mode
-    large = mode > prior_mode + 2
-    if large.any():
-        yield peak(log_posterior, prior_mode, -limit, limit, _SLOPE_TOLERANCE)
-    for held in np.eye(len(mode), dtype=bool)[large]:
-        ceiling = np.where(held, prior_mode, limit)
-        yield peak(log_posterior, np.minimum(above, ceiling), -limit, ceiling, _SLOPE_TOLERANCE)
+    limit, each = np.full_like(prior_mode, LOG_G_LIMIT), np.eye(len(prior_mode), dtype=bool)
+
+    def climb(start: Floats, ceiling: Floats = limit) -> Floats:
+        return peak(log_posterior, np.minimum(start, ceiling), -limit, ceiling, _SLOPE_TOLERANCE)
+
+    modes = [climb(above)]
+    for mode in islice(modes, _MOST_PATCHES):  # the list grows as rivals are found
+        yield mode
+        large = mode > prior_mode + 2
+        yield from (climb(above, np.where(held, prior_mode, limit)) for held in each[large])
+        starts = [
+            np.where(raised, mode.max(), mode) for raised in each[mode < mode.max() - _DWARFED]
+        ]
+        for rival in map(climb, [*starts, prior_mode] if large.any() else starts):
+            if np.abs(rival - modes).max(axis=1).min() > 1:
+                modes.append(rival)
 
 
 def _sobol(dimensions: int, skipped: int, count: int) -> Floats:

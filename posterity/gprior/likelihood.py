@@ -86,4 +86,4 @@ class Likelihood:
 
 def rounding_error(n: float, unexplained: float = 1.0) -> float:
     """Bound the error of a log likelihood: rounding perturbs Q, and n / 2 multiplies its log."""
-    return JITTER * n / unexplained
+    return 2 * JITTER * n / unexplained

@@ -121,6 +121,19 @@ def test_sampled_errors_are_neither_too_small_nor_inflated():
     assert 0.05 < np.median(ratios) < 0.5
 
 
+def test_a_narrow_prior_does_not_hide_a_distant_mode():
+    effects = {"A": 0, "B": 0, "A:B": 5, "ID": 0}
+    table = crossed({"A": 2, "B": 2, "ID": 6}, effects, seed=283)
+    scales = {"fixed": 0.001, "random": 1000}
+    design = design_of(f"y ~ A * B + {SLOPES} + (1 | ID:A:B)", table, scales=scales)
+    [truth] = orthogonal_evidence(find_strata(design.products), [design.terms], design.spec.scales)
+    likelihood = Likelihood(design.products, design.terms)
+    found, _ = importance.sampled_evidence(
+        likelihood, design.spec.scales, design.unexplained, 0.005
+    )
+    assert abs(found.log_bf - truth.log_bf) <= found.error <= 0.006
+
+
 def test_the_two_quadratures_agree_on_many_observations():
     table = crossed({"A": 4}, {"A": 0.5}, repeats=5).assign(n=1_000_000)
     design = posterity.anova("y ~ A", table, counts="n").design
