@@ -1,4 +1,4 @@
-"""The report's tables as CSV, whole and unrounded."""
+"""The report's tables as CSV, with every estimate unrounded."""
 
 import csv
 import io
