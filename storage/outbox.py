@@ -51,4 +51,5 @@ def _holds(store: Store, note: Document) -> bool:
 
 
 def _box() -> str:
-    return _TEAM if team_uri() else _EMBEDDED
+    """The MLflow that `posterity up` serves is the store's own, though it has an address."""
+    return _EMBEDDED if team_uri() in (None, os.environ.get("POSTERITY_UP_MLFLOW")) else _TEAM
