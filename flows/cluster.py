@@ -13,6 +13,7 @@ from posterity.errors import InputError, PosterityError
 from posterity.extras import needs_extra
 from posterity.stan.cache import source_digest
 from posterity.stan.toolchain import cmdstan_version
+from posterity.storage.store import DamagedError
 
 _CONNECT_SECONDS = 15
 
@@ -47,6 +48,11 @@ def dask_cluster(address: str) -> Iterator[Callable[..., Any]]:
         except KilledWorker:
             raise PosterityError(
                 "Every Dask worker that tried this died, perhaps for lack of memory."
+            ) from None
+        except DamagedError:
+            raise PosterityError(
+                "A Dask worker did not find this run's inputs. It must see the store at the same "
+                "address as this machine does: use an `s3://` store, or a shared disk."
             ) from None
 
     with client:

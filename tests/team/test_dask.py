@@ -7,8 +7,11 @@ from pandas.testing import assert_frame_equal
 
 import posterity
 from drills.bench import wait_for
+from posterity.errors import PosterityError
+from posterity.flows.cluster import dask_cluster
 from posterity.stan.cache import PROGRAM
 from posterity.steps.processes import Service
+from posterity.storage.store import Store
 from tests.support.member import Member, simulate_visits
 from tests.support.stack import bare_environment, free_ports
 
@@ -27,8 +30,8 @@ warmup = 5000
 """
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     """Yield a scheduler's address and its two workers, which know of no other service."""
     [port] = free_ports(1)
     address = f"tcp://127.0.0.1:{port}"
@@ -36,7 +39,7 @@ def cluster(tmp_path):
     with ExitStack() as stack:
 
         def start(name, *command):
-            home = tmp_path / name
+            home = tmp_path_factory.mktemp(name)
             service = Service(["dask", *command, *local], bare_environment(home), home / "log")
             stack.callback(service.stop)
             return service
@@ -70,6 +73,20 @@ def test_two_workers_give_the_local_draws_even_if_one_is_killed(cluster, tmp_pat
     stores = [posterity.load("trial@latest", store=user.home / s) for s in ("remote", "local")]
     for name in ("arms", "robust", "spread"):
         assert_frame_equal(*(run.models[name].draws for run in stores), check_exact=True)
+
+
+def test_a_worker_that_cannot_see_the_store_says_so(cluster, tmp_path):
+    with dask_cluster(cluster[0]) as call, pytest.raises(PosterityError, match="the same address"):
+        call(Store(tmp_path).get, "data/on-another-disk")
+
+
+def test_a_worker_with_another_cmdstan_is_refused(cluster, tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "stanc").touch()
+    (tmp_path / "makefile").write_text("CMDSTAN_VERSION := 9.0.0")
+    monkeypatch.setenv("CMDSTAN", str(tmp_path))
+    with dask_cluster(cluster[0]) as call, pytest.raises(PosterityError, match=r"CmdStan 9\.0\.0"):
+        call(abs, -1)
 
 
 def test_a_malformed_address_is_refused(tmp_path):

@@ -66,3 +66,5 @@ def check_the_worker_executes_a_schedule(user, file, settings):
     latest = user.posterity("show", "trial@latest")
     assert (latest["data"]["rows"], latest["look"]) == (70, 2)
     assert latest["changes"]["specification"] == []
+    diff = user.start("posterity", "diff", latest["changes"]["before"]["id"], "trial@latest")
+    assert "from 60 to 70 rows" in user.finish(diff)[0]
