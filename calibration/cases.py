@@ -63,6 +63,7 @@ CASES = {
     "sampled_groups": Case(
         "y | trials(tries) ~ x + (1 + x | person)", "binomial", "Intercept b sd cor"
     ),
+    "nested_groups": Case("y ~ x + (1 | dose / person)", "poisson", "Intercept b sd"),
     "wrong_link": Case("y | trials(tries) ~ x", "binomial(probit)", truth="binomial(logit)"),
 }
 

@@ -108,7 +108,7 @@ def session(problem: Problem) -> Iterator["Session"]:
     program = _program(executable())
     scratch = tempfile.TemporaryDirectory(prefix="posterity-", ignore_cleanup_errors=True)
     with scratch as folder, one_blas_thread():
-        opened = Session(program, Path(folder), to_json(stan_data(problem)))
+        opened = Session(problem, program, Path(folder))
         _sessions.add(opened)
         try:
             yield opened
@@ -128,8 +128,9 @@ def stop_samplers() -> None:
 class Session:
     """The program with one problem's data. All sessions' processes share the cores."""
 
-    def __init__(self, program: CmdStanModel, folder: Path, data: bytes) -> None:
-        self._program, self._folder, self._data = program, folder, data
+    def __init__(self, problem: Problem, program: CmdStanModel, folder: Path) -> None:
+        self.problem, self._program, self._folder = problem, program, folder
+        self._data = to_json(stan_data(problem))
         self._numbers = count()
         self._stopped = threading.Event()
         self._written: tuple[Space, str] | None = None

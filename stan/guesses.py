@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from posterity.arrays import Floats, Ints
 from posterity.model import weighted
@@ -83,7 +84,8 @@ class _Guess:
             conditioning=tuple(
                 Conditioning(
                     term.grams(sigma**2 * self.working.precision),
-                    np.zeros((term.levels, term.size)),
+                    np.zeros(len(term.layout.effects)),
+                    sparse.csr_array((1, 1)),
                 )
                 for term in problem.sampled
             ),

@@ -52,6 +52,12 @@ data {
   int n_gram;
   vector[n_gram] effect_grams;
   vector[n_effects] effect_scores;
+  array[n_sampled_terms] int coupling_of_term;  // to the terms that it is nested in, or 0
+  int n_couplings;
+  int n_coupled;
+  int n_coupling_entries;
+  array[n_couplings] tuple(vector[n_coupling_entries], array[n_coupling_entries] int,
+                           array[n_coupled + 1] int) couplings;
   int n_scores;  // of the integrated term
   vector[n_terms > n_sampled_terms ? term_levels[n_terms] : 0] level_copies;
 
@@ -170,11 +176,18 @@ transformed parameters {
       for (t in 1:n_sampled_terms) {
         int n = term_levels[t];
         int q = term_size[t];
-        effects[(effects_done + 1):(effects_done + n * q)] = group_effects_jacobian(
-          segment(deviations, effects_done + 1, n * q),
-          to_matrix(segment(effect_grams, grams_done + 1, n * q * q), n, q * q),
-          to_matrix(segment(effect_scores, effects_done + 1, n * q), n, q),
-          covariance_root(value, term_span[t], q), sigma);
+        vector[n * q] deviation = segment(deviations, effects_done + 1, n * q);
+        matrix[q, q] root = covariance_root(value, term_span[t], q);
+        if (coupling_of_term[t]) {
+          vector[n * q] scores = segment(effect_scores, effects_done + 1, n * q)
+            - head(sparse_times(couplings[coupling_of_term[t]], head(effects, effects_done)), n * q);
+          effects[(effects_done + 1):(effects_done + n * q)] = group_effects_jacobian(
+            deviation, segment(effect_grams, grams_done + 1, n * q * q), scores, root, sigma);
+        } else {
+          effects[(effects_done + 1):(effects_done + n * q)] = group_effects_jacobian(
+            deviation, segment(effect_grams, grams_done + 1, n * q * q),
+            segment(effect_scores, effects_done + 1, n * q), root, sigma);
+        }
         effects_done += n * q;
         grams_done += n * q * q;
       }
@@ -283,7 +296,8 @@ generated quantities {
       int first = term_span[t, 1] + term_size[t];
       int n = term_span[t, 2] - first + 1;
       if (n == 0) continue;
-      correlations[(done + 1):(done + n)] = correlations_from(segment(value, first, n), term_size[t]);
+      correlations[(done + 1):(done + n)]
+        = correlations_from(segment(value, first, n), term_size[t]);
       done += n;
     }
   }

@@ -1,12 +1,14 @@
 """The space that the sampler moves in: an affine image of the unconstrained parameters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import null_space
 
 from posterity.arrays import Floats, Ints
-from posterity.stan.encoding import StanData, by_level
+from posterity.stan.encoding import StanData, by_level, sparse_matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +19,8 @@ class Conditioning:
     """
 
     grams: Floats  # (levels, size, size)
-    scores: Floats  # (levels, size)
+    scores: Floats  # (effects,), where the smaller terms' effects are 0
+    coupling: sparse.csr_array  # (effects, the smaller terms' effects): how those lower the scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +102,29 @@ class Space:
             "log_sd_resolution": self.log_sd_resolution,
             "n_gram": len(grams),
             "effect_grams": grams,
-            "effect_scores": np.concatenate(
-                [[], *(by_level(term.scores) for term in self.conditioning)]
-            ),
+            "effect_scores": np.concatenate([[], *(term.scores for term in self.conditioning)]),
+            **_couplings([term.coupling for term in self.conditioning]),
         }
+
+
+def _couplings(matrices: Sequence[sparse.csr_array]) -> StanData:
+    """Stan's arrays hold things of one size, so pad the matrices with zeros."""
+    used = [matrix for matrix in matrices if matrix.nnz]
+    rows = max((matrix.shape[0] for matrix in used), default=0)
+    entries = max((matrix.nnz for matrix in used), default=0)
+    padded = []
+    for matrix in used:
+        spare = (0, entries - matrix.nnz)
+        starts = np.pad(
+            matrix.indptr[:-1], (0, rows + 1 - matrix.shape[0]), constant_values=entries
+        )
+        parts = np.pad(matrix.data, spare), np.pad(matrix.indices, spare), starts
+        padded.append(sparse_matrix(sparse.csr_array(parts, shape=(rows, matrix.shape[1]))))
+    is_used = np.array([bool(matrix.nnz) for matrix in matrices], dtype=bool)
+    return {
+        "n_couplings": len(used),
+        "n_coupled": rows,
+        "n_coupling_entries": entries,
+        "couplings": padded,
+        "coupling_of_term": is_used.cumsum() * is_used,
+    }

@@ -75,7 +75,7 @@ class _Proposal:
         straight[:, self.dense :] += standard[:, self.dense :] * self.rest
         power = np.where(straight >= 0, self.power, 2 - self.power)
         points: Floats = np.sign(straight) * special.inv_boxcox1p(np.abs(straight), power)
-        return np.add(self.centre, self.scale * points)
+        return np.asarray(self.centre + self.scale * points)
 
     def log_density(self, points: Floats) -> Floats:
         straight, log_slope = self._straighten(points)

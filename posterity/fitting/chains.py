@@ -32,7 +32,7 @@ class Chains:
         seed: Sequence[int],
     ) -> None:
         self.session, self.space, self.count = session, geometry.space, count
-        self.restarts = 0
+        self.caution = 0
         self._first_warmup = warmup
         self._rivals = geometry.rivals
         self._rng = np.random.default_rng(seed)
@@ -41,8 +41,8 @@ class Chains:
     @property
     def warmup(self) -> Warmup:
         """A stated length holds for the first try, and is the least for a later one."""
-        usual, stated = _WARMUPS[self.restarts], self._first_warmup or 0
-        iterations = max(usual.iterations, stated) if self.restarts else stated or usual.iterations
+        usual, stated = _WARMUPS[self.caution], self._first_warmup or 0
+        iterations = max(usual.iterations, stated) if self.caution else stated or usual.iterations
         return replace(usual, iterations=iterations)
 
     @property
@@ -61,7 +61,7 @@ class Chains:
 
     @property
     def can_take_smaller_steps(self) -> bool:
-        return self.restarts + 1 < len(_WARMUPS)
+        return self.caution + 1 < len(_WARMUPS)
 
     def output(self) -> Output:
         """Return all draws, one chain after another."""
@@ -82,12 +82,15 @@ class Chains:
             self.session.continue_chains(self.space, self._stretches[-1], draws, self._seed())
         )
 
-    def restart(self, draws: int) -> None:
-        """Start again with smaller steps, in a space shaped by the old draws."""
-        self.restarts += 1
+    def reshape(self) -> None:
+        """Start again, in a space shaped by the draws so far. No one shape suits two modes."""
         if not self._rivals:
-            self.space = fitted_to(self.space, self.output().points)
-        self.start(draws)
+            self.space = fitted_to(self.session, self.space, self.output())
+        self.start(self.draws)
+
+    def take_smaller_steps(self) -> None:
+        self.caution += 1
+        self.reshape()
 
     def _starts(self) -> Floats:
         starts = self._rng.uniform(-_START_SPREAD, _START_SPREAD, (self.count, self.space.size))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from posterity.arrays import Floats
-from posterity.stan.adapter import Session
+from posterity.stan.adapter import Output, Session
 from posterity.stan.conditioning import conditioned
 from posterity.stan.guesses import starting_spaces
-from posterity.stan.problem import Problem
 from posterity.stan.space import Space
 
 _MOST_ROUNDS = 4
@@ -27,8 +26,8 @@ class Geometry:
     rivals: tuple[Floats, ...] = ()
 
 
-def find_geometry(problem: Problem, session: Session) -> Geometry:
-    found = [settle(problem, session, start) for start in starting_spaces(problem)]
+def find_geometry(session: Session) -> Geometry:
+    found = [settle(session, start) for start in starting_spaces(session.problem)]
     (best, log_mass), *others = sorted(found, key=lambda pair: -pair[1])
     heavy = [other for other, mass in others if mass > log_mass - _RIVAL_LOG_ODDS]
     points = [best.leading_point(other.centre) for other in heavy]
@@ -44,10 +43,8 @@ def rounded(session: Session, space: Space) -> tuple[Space, float]:
     if not leading:
         return space, 1.0
     curvature = _Curvature(session, space)
-    directions = np.eye(leading, space.size)
-    columns = curvature.times(directions)
-    if space.size > leading:
-        directions[:, leading:] = _follow(curvature, -columns[:, leading:])
+    columns = curvature.times(np.eye(leading, space.size))
+    directions = _followed(curvature, columns)
     precision = columns @ directions.T
     if not np.isfinite(precision).all():
         return space, 1.0
@@ -58,36 +55,41 @@ def rounded(session: Session, space: Space) -> tuple[Space, float]:
     )
 
 
-def fitted_to(space: Space, points: Floats) -> Space:
-    """Return the space that is round by the covariance of some draws in it."""
+def fitted_to(session: Session, space: Space, drawn: Output) -> Space:
+    """Return the space that some draws show to be round. They know more than the mode did."""
     leading = space.n_leading
-    deviations = points - points.mean(axis=0)
+    deviations = drawn.points - drawn.points.mean(axis=0)
     # A few imagined draws of the present shape keep it sound when chains were short or stuck.
     imagined = 5 + leading
     covariance = deviations[:, :leading].T @ deviations + imagined * np.eye(leading, space.size)
-    covariance /= len(points) + imagined
+    covariance /= len(deviations) + imagined
     root = np.linalg.cholesky(covariance[:, :leading])
-    return space.centred_on(points.mean(axis=0)).along(np.linalg.solve(root, covariance))
+    space = space.centred_on(drawn.points.mean(axis=0)).along(np.linalg.solve(root, covariance))
+    if not (session.problem.sampled and leading):
+        return space
+    space = conditioned(session.problem, space, drawn.derived.mean(axis=0, keepdims=True))
+    curvature = _Curvature(session, space)
+    return space.along(_followed(curvature, curvature.times(np.eye(leading, space.size))))
 
 
-def settle(problem: Problem, session: Session, space: Space) -> tuple[Space, float]:
+def settle(session: Session, space: Space) -> tuple[Space, float]:
     """Return the round space at the nearest mode, and the log of roughly the mass there."""
-    if problem.sampled:
+    if session.problem.sampled:
         # The first conditioning knows nothing of the group effects, and misplaces their SDs.
-        space, _ = _climb(problem, session, space)
+        space, _ = _climb(session, space)
     for _ in range(_MOST_ROUNDS):
-        space, log_density = _climb(problem, session, space)
+        space, log_density = _climb(session, space)
         space, stretch = rounded(session, space)
         if stretch < _ROUND_ENOUGH:
             break
     return space, log_density + space.log_volume()
 
 
-def _climb(problem: Problem, session: Session, space: Space) -> tuple[Space, float]:
+def _climb(session: Session, space: Space) -> tuple[Space, float]:
     mode = session.maximise(space)
     space = space.centred_on(mode.points[0])
-    if problem.sampled:
-        space = conditioned(problem, space, mode.derived)
+    if session.problem.sampled:
+        space = conditioned(session.problem, space, mode.derived)
     return space, float(mode.log_density[0])
 
 
@@ -106,16 +108,18 @@ class _Curvature:
         return product
 
 
-def _follow(curvature: _Curvature, targets: Floats) -> Floats:
-    """Solve the trailing block's equations roughly, by conjugate gradients on all rows at once.
+def _followed(curvature: _Curvature, columns: Floats) -> Floats:
+    """Return each leading direction, with the move of the trailing coordinates' conditional mode.
 
-    SciPy's solver takes one row at a time, and each product here costs a process.
+    `columns` is the curvature along the leading directions. The equations are solved roughly, by
+    conjugate gradients on all at once: SciPy takes one at a time, and each product is a process.
     """
-    leading = curvature.space.n_leading
-    solution, residual, direction = np.zeros_like(targets), targets, targets
-    squares = np.square(residual).sum(axis=1)
+    leading = len(columns)
+    residual = direction = -np.nan_to_num(columns[:, leading:])
+    solution, squares = np.zeros_like(residual), np.square(residual).sum(axis=1)
+    close_enough = max(1e-3, 1e-5 * squares.max())
     for _ in range(_MOST_SOLVER_STEPS):
-        if not squares.max() > 1e-3 * max(1, np.square(targets).sum(axis=1).max() / 100):
+        if not squares.max() > close_enough:
             break
         image = curvature.times(np.pad(direction, ((0, 0), (leading, 0))))[:, leading:]
         bend = (direction * image).sum(axis=1)
@@ -123,4 +127,4 @@ def _follow(curvature: _Curvature, targets: Floats) -> Floats:
         solution, residual = solution + step * direction, residual - step * image
         previous, squares = squares, np.square(residual).sum(axis=1)
         direction = residual + (squares / previous.clip(min=1e-300))[:, None] * direction
-    return solution
+    return np.hstack([np.eye(leading), solution])

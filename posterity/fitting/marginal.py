@@ -49,10 +49,10 @@ def log_density_at(
         normal[place] *= slopes[place]
         total = normal[place] * free[place]
     with session(problem) as opened:
-        whole = find_geometry(problem, opened).space
+        whole = find_geometry(opened).space
         space = whole.sliced(normal, total)
         if space.size:
-            on_slice = _integrate(opened, Geometry(settle(problem, opened, space)[0]), (seed, 1))
+            on_slice = _integrate(opened, Geometry(settle(opened, space)[0]), (seed, 1))
         else:
             height = opened.log_density(whole, whole.leading_point(space.centre)[None])[0][0]
             on_slice = Estimate(float(height) + space.log_volume(), 0)
@@ -63,9 +63,8 @@ def _whole_integral(response: Response, seed: int) -> Estimate:
     """Return the integral of the Stan program's density, which many hypotheses may share."""
     known = _integrals.setdefault(response, {})
     if seed not in known:
-        problem = Problem(response)
-        with session(problem) as opened:
-            known[seed] = _integrate(opened, find_geometry(problem, opened), (seed, 0))
+        with session(Problem(response)) as opened:
+            known[seed] = _integrate(opened, find_geometry(opened), (seed, 0))
     return known[seed]
 
 
@@ -74,7 +73,7 @@ def _integrate(opened: Session, geometry: Geometry, seed: tuple[int, int]) -> Es
     chains = Chains(opened, geometry, _CHAINS, None, (*seed, 1))
     chains.start(_FIRST_DRAWS)
     while chains.can_take_smaller_steps and chains.diverging:
-        chains.restart(_FIRST_DRAWS)
+        chains.take_smaller_steps()
     while (estimate := _bridge(chains, rng)).error > _WANTED_ERROR and chains.draws < _MOST_DRAWS:
         chains.extend(chains.draws)
     return estimate + Estimate(chains.space.log_volume(), 0)

@@ -33,7 +33,7 @@ class PointNull:
 
     def distance(self, centred: Draws) -> Floats:
         terms = centred.columns([parameter.name for parameter in self.weights])
-        return np.subtract(terms @ np.array(list(self.weights.values())), self.total)
+        return np.asarray(terms @ list(self.weights.values()) - self.total)
 
     def just_inside(self, margin: float) -> "PointNull":
         """Move a null at the very end of its priors' range into it, to approach it from there."""

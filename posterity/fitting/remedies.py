@@ -1,4 +1,4 @@
-"""What to try when chains miss their diagnostics: more draws, or a new start with smaller steps."""
+"""What to try when chains miss their diagnostics: smaller steps, a new shape, or more draws."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ from posterity.fitting.chains import Chains
 from posterity.posterior.diagnostics import MAX_RHAT, MIN_ESS_TAIL, Diagnostics
 
 _MOST_GROWTH = 12  # times the first draws
+_SLOW_SHARE = 0.22  # of draws that are effective: below it, a new start costs less than going on
 
 
 @dataclass
@@ -21,28 +22,37 @@ class Remedies:
     wanted_ess: int
     progress: Callable[[str], None]
     tried: list[str] = field(default_factory=list)
+    _reshaped: bool = False
 
     def try_next(self, diagnostics: Diagnostics) -> bool:
         """Apply the next remedy, and say whether one was needed and left.
 
-        Any divergence gets one new start; only too many get further ones.
+        Any divergence gets smaller steps once; only too many get smaller ones still.
         """
-        untried = not any(run.restarts for run in self.runs)
-        improvable = [run for run in self.runs if run.can_take_smaller_steps]
-        if diverged := [
-            run for run in improvable if run.diverging or (untried and run.divergences)
-        ]:
-            count = diagnostics.divergences
-            self._restart(diverged, f"{count:,} transition{'s' * (count > 1)} had diverged")
-        elif diagnostics.ok:
+        efficiency = (diagnostics.min_ess_bulk or 0) / self._transitions()
+        diverged = [
+            run for run in self.runs if run.diverging or (run.divergences and not run.caution)
+        ]
+        if improvable := [run for run in diverged if run.can_take_smaller_steps]:
+            share = f"{diagnostics.divergences:,} of {self._transitions():,} transitions"
+            self._note(f"Started again with smaller steps, as {share} had diverged.")
+            for run in improvable:
+                run.take_smaller_steps()
+        elif diagnostics.ok or diverged:
             return False
-        elif self._room() and not any(run.diverging for run in self.runs):
+        elif not self._reshaped and efficiency < _SLOW_SHARE:
+            self._reshaped = True
+            self._note("Started again with a new parameterisation, as the chains had mixed slowly.")
+            for run in self.runs:
+                run.reshape()
+        elif self._room():
             self._extend(diagnostics)
-        elif untried:
-            self._restart(improvable, "the chains had mixed slowly")
         else:
             return False
         return True
+
+    def _transitions(self) -> int:
+        return self.runs[0].draws * self.runs[0].count
 
     def _room(self) -> int:
         return _MOST_GROWTH * self.first_draws - self.runs[0].draws
@@ -59,11 +69,6 @@ class Remedies:
         self._note(f"Drew {more:,} more in each chain, as {cause}.")
         for run in self.runs:
             run.extend(more)
-
-    def _restart(self, runs: Sequence[Chains], cause: str) -> None:
-        self._note(f"Started again with smaller steps and a new parameterisation, as {cause}.")
-        for run in runs:
-            run.restart(run.draws)
 
     def _note(self, remedy: str) -> None:
         self.tried.append(remedy)

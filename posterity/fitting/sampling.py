@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from posterity.fitting.chains import Chains
-from posterity.fitting.geometry import Geometry, find_geometry
+from posterity.fitting.geometry import find_geometry
 from posterity.fitting.record import Posterior, SamplerRecord
 from posterity.fitting.remedies import Remedies
 from posterity.model.draws import Draws
@@ -38,10 +38,9 @@ def sample_posterior(
 
     Turning `shortcuts` off gives the same posterior more slowly, which is how they are tested.
     """
-    problems = [Problem(response, shortcuts) for response in model.responses]
     with ExitStack() as stack:
-        sessions = [stack.enter_context(session(problem)) for problem in problems]
-        job = _Job(problems, sessions, sampling, seed)
+        sessions = [stack.enter_context(session(Problem(r, shortcuts))) for r in model.responses]
+        job = _Job(sessions, sampling, seed)
         progress("sampling")
         found = job.laplace() if model.spec.method == "laplace" else job.sample(progress)
         return job.completed(found)
@@ -51,12 +50,15 @@ def sample_posterior(
 class _Job:
     """`parts` holds each response's latest draws, without any integrated effects."""
 
-    problems: Sequence[Problem]
     sessions: Sequence[Session]
     sampling: SamplingSpec
     seed: int
     began: float = field(default_factory=time.perf_counter)
     parts: list[Draws] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [opened.problem for opened in self.sessions]
 
     def sample(self, progress: Callable[[str], None]) -> Posterior:
         """Sample until the diagnostics pass or the remedies run out."""
@@ -64,9 +66,7 @@ class _Job:
         enough = math.ceil(_DRAWS_PER_ESS * wanted_ess / chains)
         first = self.sampling.draws or min(enough, _MOST_FIRST_DRAWS)
         runs = [
-            Chains(
-                opened, self._geometry(number), chains, self.sampling.warmup, (self.seed, number)
-            )
+            Chains(opened, find_geometry(opened), chains, self.sampling.warmup, (self.seed, number))
             for number, opened in enumerate(self.sessions)
         ]
         for run in runs:
@@ -88,7 +88,7 @@ class _Job:
         count = self.sampling.chains * (self.sampling.draws or _LAPLACE_DRAWS)
         seeds = np.random.default_rng(self.seed).integers(2**31, size=len(self.sessions)).tolist()
         drawn = [
-            opened.laplace(self._geometry(n).space, count, seeds[n])
+            opened.laplace(find_geometry(opened).space, count, seeds[n])
             for n, opened in enumerate(self.sessions)
         ]
         found = self._checked("laplace", [output for output, _ in drawn], divergences=0)
@@ -101,8 +101,7 @@ class _Job:
             f"The Laplace approximation is poor: its importance ratios have a Pareto k of {k:.2f}, "
             f'above {most:.2f}. Use `method = "sample"`.'
         )
-        problems = (poor, *found.diagnostics.problems)
-        return replace(found, diagnostics=replace(found.diagnostics, ok=False, problems=problems))
+        return replace(found, diagnostics=replace(found.diagnostics, ok=False, problems=(poor,)))
 
     def completed(self, found: Posterior) -> Posterior:
         """Add the group effects to the draws, and the time taken to the record."""
@@ -116,9 +115,6 @@ class _Job:
             blocks.append((whole.names[first:], whole.values[:, first:]))
         record = replace(found.record, seconds=time.perf_counter() - self.began)
         return replace(found, draws=Draws.of(blocks, self.sampling.chains), record=record)
-
-    def _geometry(self, number: int) -> Geometry:
-        return find_geometry(self.problems[number], self.sessions[number])
 
     def _checked(self, method: str, outputs: Sequence[Output], divergences: int) -> Posterior:
         """Return the posterior of the summarised parameters alone."""

@@ -45,7 +45,7 @@ def log1p_exp(x: Floats) -> Floats:
 
 def _logistic(x: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return np.reciprocal(1 + np.exp(-x))
+        return np.asarray(1 / (1 + np.exp(-x)))
 
 
 def _hazard(x: Floats) -> Floats:

@@ -94,7 +94,7 @@ class Prior:
     def quantile(self, shares: Floats) -> Floats:
         first, last = self._survival_at_ends()
         quantiles = self._scipy("isf", first + (last - first) * shares)
-        return np.clip(quantiles, self.lowest, self.highest, out=quantiles)
+        return np.asarray(quantiles.clip(self.lowest, self.highest))
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         return self.quantile(rng.random(count))

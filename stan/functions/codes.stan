@@ -1,4 +1,4 @@
-// Names for the codes that arrive as data. codes.py mirrors them, and a test holds the two together.
+// Names for the codes that arrive as data. A test holds them to those in codes.py.
 
 int FAMILY_NORMAL() { return 1; }
 int FAMILY_STUDENT() { return 2; }

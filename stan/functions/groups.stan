@@ -80,18 +80,19 @@ real integrated_log_likelihood(matrix gram, matrix score, matrix root, data vect
 
 /**
  * A term's effects, from their standardised distance to an approximate conditional posterior.
- * Adds their log prior with the log Jacobian. The map is exact whatever `gram` and `score` are;
+ * Adds their log prior with the log Jacobian. The map is exact whatever `grams` and `scores` are;
  * good ones leave no funnel, whether levels have few observations or many.
  *
- * @param deviation The first effect's for every level, then the second's; the result is alike
+ * @param deviation The first effect's for every level, then the second's. `scores` and the
+ *                  result are in the same order
  * @param sigma The quadratic is divided by its square
  */
-vector group_effects_jacobian(vector deviation, data matrix gram, data matrix score, matrix root,
+vector group_effects_jacobian(vector deviation, data vector grams, vector scores, matrix root,
                               real sigma) {
   int q = rows(root);
-  int n = rows(gram);
-  array[q, q] vector[n] L = precision_roots(gram, root / sigma);
-  array[q] vector[n] v = whitened_scores(L, score, root / square(sigma));
+  int n = rows(deviation) %/% q;
+  array[q, q] vector[n] L = precision_roots(to_matrix(grams, n, q * q), root / sigma);
+  array[q] vector[n] v = whitened_scores(L, to_matrix(scores, n, q), root / square(sigma));
   vector[n * q] effects;
   for (i in reverse(linspaced_int_array(q, 1, q))) {
     vector[n] left = v[i] + segment(deviation, (i - 1) * n + 1, n);
