@@ -40,8 +40,3 @@ GRID_POINTS = Limit(10_000, "grid points", "Use fewer `by` columns or `at` value
 POLY_DEGREE = Limit(30, "degrees", "Use a lower degree.")
 ANOVA_TERMS = Limit(100, "terms", "Leave out the highest interactions, as `(a + b + c)^2` does.")
 ANOVA_MODELS = Limit(10_000, "models", 'Use `models = "top"`.')
-DRAWN_VALUES = Limit(
-    200_000_000,
-    "values (draws times rows)",
-    "Use fewer rows, a summary, or `to_arviz(log_likelihood=False)`.",
-)
