@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from statistics import median
 
 import psutil
 
-from benchmarks.processes import POSTERITY, run, typical_seconds
+from benchmarks.processes import POSTERITY, run, typical
 from benchmarks.studies import write_analysis
 from benchmarks.tables import number, targets
 from benchmarks.workloads import public, trial
@@ -39,18 +38,18 @@ def _ratio(what: str, seconds: float, base: float, most: float, of: str) -> Targ
     return what, found, f"{most:g}x {of} ({number(base)} s)", seconds <= most * base
 
 
+def _timed(command: list[str], folder: Path) -> float:
+    return typical(lambda: run(command, folder))
+
+
 def _runs(folder: Path) -> Iterator[Target]:
     def new_run() -> float:
-        times = [
-            run([POSTERITY, "run", write_analysis(folder, _ONE_MODEL)], folder).seconds
-            for _ in range(4)
-        ]
-        return median(times[1:])
+        return typical(
+            lambda: run([POSTERITY, "run", write_analysis(folder, _ONE_MODEL)], folder), 3
+        )
 
     variables = {**NO_TELEMETRY, "PREFECT_HOME": str(folder / "prefect")}
-    empty = median(
-        [run([sys.executable, "-c", _EMPTY_FLOW], folder, variables).seconds for _ in range(4)][1:]
-    )
+    empty = typical(lambda: run([sys.executable, "-c", _EMPTY_FLOW], folder, variables), 3)
     yield _ratio(
         "`run`, one model, embedded services", new_run(), empty, 1.75, "an empty Prefect flow"
     )
@@ -72,7 +71,7 @@ def _services(folder: Path) -> Iterator[None]:
 
 
 def _quick(folder: Path) -> Iterator[Target]:
-    base = typical_seconds([sys.executable, "-c", "import pandas, duckdb"], folder)
+    base = _timed([sys.executable, "-c", "import pandas, duckdb"], folder)
     for what, words in {
         "An unchanged `run`": ["run", "timed.toml"],
         "`check`": ["check", "timed.toml"],
@@ -81,7 +80,7 @@ def _quick(folder: Path) -> Iterator[Target]:
     }.items():
         yield _ratio(
             what,
-            typical_seconds([POSTERITY, *words], folder),
+            _timed([POSTERITY, *words], folder),
             base,
             2,
             "importing pandas and DuckDB",
@@ -98,9 +97,7 @@ def _history(folder: Path) -> Iterator[Target]:
             document["run"]["id"] = id_of(key)
             save_run(store, key, document, view_parts(document), real.manifest.about)
     for words in (["runs"], ["sql", "select parameter, avg(mean) from parameters group by 1"]):
-        few, many = (
-            typical_seconds([POSTERITY, *words, "--store", s.location], folder) for s in stores
-        )
+        few, many = (_timed([POSTERITY, *words, "--store", s.location], folder) for s in stores)
         yield _ratio(f"`{words[0]}` over 2,000 runs", many, few, 3, "that over 10")
 
 

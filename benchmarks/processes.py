@@ -1,4 +1,4 @@
-"""Runs a command in a fresh process, and measures it."""
+"""Times calls, and commands in fresh processes."""
 
 import os
 import signal
@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -52,16 +52,22 @@ def run(
             raise
         finally:
             timer.cancel()
-        seconds = time.perf_counter() - start
+        taken = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode and seconds < limit:
+        if process.returncode and taken < limit:
             log.seek(0)
             raise RuntimeError(f"{command} failed:\n{log.read().decode()[-2000:]}")
     return Finished(
-        seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), seconds >= limit
+        taken, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), taken >= limit
     )
 
 
-def typical_seconds(command: Sequence[object], folder: Path, repeats: int = 5) -> float:
-    """Return the median time, after one run that warms the caches."""
-    return median([run(command, folder).seconds for _ in range(repeats + 1)][1:])
+def seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def typical(call: Callable[[], object], repeats: int = 5) -> float:
+    """Return the median time, after one call that warms the caches."""
+    return median([seconds(call) for _ in range(repeats + 1)][1:])

@@ -2,14 +2,12 @@
 
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
 import duckdb
 
 import posterity
-from benchmarks.processes import POSTERITY, run
+from benchmarks.processes import POSTERITY, run, seconds, typical
 from benchmarks.studies import write_analysis
 from benchmarks.tables import number, table, targets
 from benchmarks.workloads import covariates, public, trial
@@ -70,19 +68,19 @@ def _questions(formula, frame, family, variable, coefficient, priors) -> dict[st
         "The report's figures": lambda: model_figures(fit, fit.results()),
     }
     return {"`fit()`": time.perf_counter() - start} | {
-        step: _seconds(ask) for step, ask in steps.items()
+        step: seconds(ask) for step, ask in steps.items()
     }
 
 
 def _collapsing(folder: Path) -> tuple[str, str, str, bool]:
     def fit_and_loo(rows: int) -> float:
         trial(rows).drop(columns="age").to_csv(folder / "trial.csv", index=False)
-        return _typical(
+        return typical(
             lambda: posterity.fit("y ~ arm + site", folder / "trial.csv", family="cumulative").loo()
         )
 
     small, large = fit_and_loo(2_000), fit_and_loo(1_000_000)
-    reading = _typical(lambda: duckdb.read_csv(folder / "trial.csv", sample_size=-1).df())
+    reading = typical(lambda: duckdb.read_csv(folder / "trial.csv", sample_size=-1).df())
     allowed = 2 * small + reading
     target = (
         f"{number(allowed)} s: twice 2,000 rows, plus {number(reading)} s for DuckDB to read it"
@@ -112,13 +110,3 @@ def _continuous(folder: Path):
             "linear; under 2,000 MB",
             met,
         )
-
-
-def _seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-def _typical(call: Callable[[], object]) -> float:
-    return median([_seconds(call) for _ in range(6)][1:])
