@@ -15,7 +15,12 @@ from posterity.errors import InputError, PosterityError
 from posterity.flows.embedded import service_environment
 from posterity.steps.processes import Service
 from posterity.steps.services import announcing, serving
-from posterity.storage.databases import mlflow_database, prefect_database, without_prefect_settings
+from posterity.storage.databases import (
+    NO_TELEMETRY,
+    mlflow_database,
+    prefect_database,
+    without_prefect_settings,
+)
 from posterity.storage.store import Store
 
 WORK_POOL = "posterity"
@@ -65,7 +70,7 @@ def local_services(
         processes: dict[str, Service] = {}
 
         def start(name: str, command: list[str], settings: Mapping[str, str]) -> None:
-            environment = {**without_prefect_settings(), **settings}
+            environment = {**without_prefect_settings(), **NO_TELEMETRY, **settings}
             environment["PREFECT_HOME"] = private  # No profile of the user's applies.
             log = store.state / "logs" / f"{name.lower()}.log"
             processes[name] = Service([sys.executable, "-P", "-m", *command], environment, log)
@@ -85,6 +90,7 @@ def _prefect_server(
 ) -> tuple[list[str], dict[str, str]]:
     return ["prefect", "server", "start", f"--host={_HOST}", f"--port={port}"], {
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": prefect_database(store),
+        "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
         "PREFECT_SERVER_API_AUTH_STRING": f"{USER}:{password}",
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{_HOST}:{port}",
         "PREFECT_SERVER_UI_API_URL": "/api",

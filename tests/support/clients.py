@@ -3,6 +3,8 @@
 import httpx
 import s3fs
 
+from drills.bench import wait_for
+
 
 def prefect_api(settings):
     user, password = settings["PREFECT_API_AUTH_STRING"].split(":")
@@ -19,7 +21,13 @@ def _caller(base, login):
         """POST `body` if there is one, and else GET. Return the answer's JSON."""
         method = "GET" if body is None else "POST"
         options = {"json": body, "params": query, "auth": login, "timeout": 120, "trust_env": False}
-        return httpx.request(method, base + path, **options).raise_for_status().json()
+
+        def answer():
+            # Prefect answers 503 while its database is busy, and its own client tries again too.
+            response = httpx.request(method, base + path, **options)
+            return response.status_code != 503 and response
+
+        return wait_for(answer, path).raise_for_status().json()
 
     return call
 

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from drills.bench import wait_for
+from posterity.storage.databases import NO_TELEMETRY
 from tests.support.clients import mlflow_runs, prefect_api
 from tests.support.member import Member, is_alive, simulate_visits
 from tests.support.stack import free_ports, read_variables
@@ -31,6 +32,8 @@ def test_up_serves_runs_and_schedules_and_then_stops_cleanly(tmp_path):
         for port, path in zip(ports, ("admin/version", "2.0/mlflow/runs/get"), strict=True):
             url = f"http://127.0.0.1:{port}/api/{path}"
             assert httpx.get(url, trust_env=False, timeout=120).status_code == 401
+        for service in psutil.Process(up.pid).children():
+            assert service.environ().items() >= NO_TELEMETRY.items()
         assert "already running" in user.refusal("up")
 
         check_a_run_uses_the_services(user, file, settings)
