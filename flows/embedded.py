@@ -63,6 +63,7 @@ def prefect_server(store: Store) -> Iterator[Callable[[], Connection]]:
     password = f"posterity:{secrets.token_urlsafe(24)}"
     environment = {
         **without_prefect_settings(),
+        **NO_TELEMETRY,
         **_SERVER_SETTINGS,
         "PREFECT_HOME": str(store.state),
         "PREFECT_SERVER_API_AUTH_STRING": password,
