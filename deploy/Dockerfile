@@ -6,7 +6,7 @@ ENV POSTERITY_CACHE=/opt/posterity PIP_NO_CACHE_DIR=1
 COPY . /usr/src/posterity
 RUN pip install --constraint /usr/src/posterity/constraints.txt "/usr/src/posterity[all]" \
     && useradd --create-home posterity \
-    && install -d -o posterity /opt/posterity /var/lib/mlflow
+    && install -d -o posterity /opt/posterity /var/lib/prefect /var/lib/mlflow
 
 USER posterity
 WORKDIR /home/posterity

@@ -99,10 +99,15 @@ services:
       PGPASSWORD: ${PREFECT_DATABASE_PASSWORD:?run configure.py first}
       PREFECT_SERVER_API_AUTH_STRING: team:${PREFECT_PASSWORD:?run configure.py first}
       PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS: http://${PUBLIC_HOST:?run configure.py first}:4200
+      # Kept in memory, the lease of a run that dies with the server would block its schedule.
+      PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
+      PREFECT_HOME: /var/lib/prefect
       PREFECT_SERVER_UI_API_URL: /api
       PREFECT_SERVER_UI_STATIC_DIRECTORY: /home/posterity/prefect-ui
     ports:
       - ${BIND_ADDRESS}:4200:4200
+    volumes:
+      - prefect:/var/lib/prefect
     depends_on:
       postgres: { condition: service_healthy }
     healthcheck:
@@ -192,4 +197,5 @@ configs:
 volumes:
   postgres:
   s3:
+  prefect:
   mlflow:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -80,9 +81,21 @@ def local_services(
         start("MLflow", *_mlflow_server(store, ports[1], password, Path(private)))
         _wait_until_healthy(processes, {ports[0]: "/api/ready", ports[1]: "/health"})
         client = _client_settings(prefect, mlflow, password)
+        close_runs = partial(_close_runs, client, processes["Prefect"])
+        close_runs()  # Those of an `up` that was killed.
+        stack.callback(close_runs)
         start("worker", _WORKER, client)
         with announcing(store, client):
             yield LocalServices(prefect, mlflow, processes)
+
+
+def _close_runs(client: Mapping[str, str], server: Service) -> None:
+    from posterity.flows.recovery import close_abandoned_runs
+
+    if server.running:
+        close_abandoned_runs(
+            client["PREFECT_API_URL"], client["PREFECT_API_AUTH_STRING"], WORK_POOL
+        )
 
 
 def _prefect_server(

@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import psutil
 
+from posterity.stan.cache import PROGRAM
 from tests.support.stack import bare_environment
 
 PLANTED_NAME = "Zebedee Quillfeather"
@@ -25,6 +27,13 @@ def is_alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def is_sampling(parent):
+    with suppress(psutil.NoSuchProcess):
+        descendants = psutil.Process(parent.pid).children(recursive=True)
+        return any(process.name() == PROGRAM.stem for process in descendants)
+    return False
 
 
 class Member:

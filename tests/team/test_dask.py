@@ -1,5 +1,5 @@
 import json
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -9,10 +9,9 @@ import posterity
 from drills.bench import wait_for
 from posterity.errors import PosterityError
 from posterity.flows.cluster import dask_cluster
-from posterity.stan.cache import PROGRAM
 from posterity.steps.processes import Service
 from posterity.storage.store import Store
-from tests.support.member import Member, simulate_visits
+from tests.support.member import Member, is_sampling, simulate_visits
 from tests.support.stack import bare_environment, free_ports
 
 pytestmark = pytest.mark.slow
@@ -48,12 +47,6 @@ def cluster(tmp_path_factory):
         workers = [start(name, "worker", address, "--nthreads=1", "--no-nanny") for name in "ab"]
         wait_for(lambda: all("Registered to" in w.log.read_text() for w in workers), "the workers")
         yield address, workers
-
-
-def is_sampling(worker):
-    with suppress(psutil.NoSuchProcess):
-        return any(child.name() == PROGRAM.stem for child in psutil.Process(worker.pid).children())
-    return False
 
 
 def test_two_workers_give_the_local_draws_even_if_one_is_killed(cluster, tmp_path):

@@ -1,5 +1,7 @@
 import re
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -9,7 +11,7 @@ import pytest
 from drills.bench import wait_for
 from posterity.storage.databases import NO_TELEMETRY
 from tests.support.clients import mlflow_runs, prefect_api
-from tests.support.member import Member, is_alive, simulate_visits
+from tests.support.member import Member, is_alive, is_sampling, simulate_visits
 from tests.support.stack import free_ports, read_variables
 
 pytestmark = pytest.mark.slow
@@ -38,12 +40,18 @@ def test_up_serves_runs_and_schedules_and_then_stops_cleanly(tmp_path):
 
         check_a_run_uses_the_services(user, file, settings)
         check_the_worker_executes_a_schedule(user, file, settings)
+        stopped = start_a_run_that_will_not_finish(user, settings, up)
         started = psutil.Process(up.pid).children(recursive=True)
     finally:
         up.send_signal(signal.SIGINT)
         user.finish(up)
 
     wait_for(lambda: not any(map(is_alive, started)), "the services to end", seconds=10)
+    with closing(sqlite3.connect(user.home / ".posterity" / "prefect.db")) as database:
+        states = dict(database.execute("select id, state_type from flow_run"))
+        slots = database.execute("select sum(active_slots) from concurrency_limit_v2").fetchone()
+    assert (states[stopped], slots) == ("CRASHED", (0,))
+    assert "RUNNING" not in states.values()
     assert settings["MLFLOW_TRACKING_PASSWORD"] not in user.said + printed
     assert "Start `posterity up`" in user.refusal("schedule", file)
 
@@ -71,3 +79,13 @@ def check_the_worker_executes_a_schedule(user, file, settings):
     assert latest["changes"]["specification"] == []
     diff = user.start("posterity", "diff", latest["changes"]["before"]["id"], "trial@latest")
     assert "from 60 to 70 rows" in user.finish(diff)[0]
+
+
+def start_a_run_that_will_not_finish(user, settings, up):
+    endless = f'family = "student"\n[sampling]\nwarmup = 100_000\n{YEARLY}'
+    simulate_visits(20_000).to_csv(user.home / "many.csv", index=False)
+    file = user.write_analysis("endless", 'source = "many.csv"', endless)
+    deployment = user.posterity("schedule", file)["deployment"]
+    flow_run = prefect_api(settings)(f"/deployments/{deployment}/create_flow_run", {})["id"]
+    wait_for(lambda: is_sampling(up), "the worker to sample")
+    return flow_run
