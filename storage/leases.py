@@ -6,6 +6,7 @@ at least one sees the other.
 
 import os
 import random
+import re
 import secrets
 import socket
 import threading
@@ -24,6 +25,8 @@ from posterity.storage.store import Store
 _RENEWAL_SECONDS = 30
 _EXPIRY_SECONDS = 600
 _POLL_SECONDS = 0.3
+# The store may be a directory in which the user has `leases` of their own.
+_LEASE_NAME = re.compile(r"[0-9a-f]{16}\.json")
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,8 @@ def remove_dead_leases(store: Store) -> None:
 
 
 def _leases(store: Store) -> dict[str, Document | None]:
-    paths = [f"leases/{name}" for name in store.files.names("leases")]
+    names = filter(_LEASE_NAME.fullmatch, store.files.names("leases"))
+    paths = [f"leases/{name}" for name in names]
     return dict(zip(paths, map(unsealed, store.files.read_all(paths)), strict=True))
 
 

@@ -74,6 +74,7 @@ def test_gc_stops_at_a_damaged_run_until_that_is_forgotten(store):
 
 def test_gc_leaves_the_users_own_files_in_a_folder_used_as_a_store(tmp_path):
     own = ["data/visits.csv", "figures/final/plot.png", "runs/monday/first/notes.txt"]
+    own += ["leases/rents.json", "leases/2020/flat.pdf"]
     store = Store(tmp_path)
     for path in own:
         store.files.write(path, b"mine")

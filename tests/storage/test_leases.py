@@ -55,5 +55,5 @@ def test_a_claim_waits_for_another_process_until_that_is_killed(store):
 @pytest.mark.parametrize(("age", "live"), [(60, True), (3600, False)])
 def test_another_machines_lease_lasts_while_it_is_renewed(store, age, live):
     lease = {"shared": ["a"], "exclusive": [], "machine": "far", "renewed": time.time() - age}
-    store.files.write("leases/far.json", sealed(lease))
+    store.files.write("leases/0123456789abcdef.json", sealed(lease))
     assert bool(live_claims(store)) == live
