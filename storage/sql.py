@@ -2,6 +2,7 @@
 
 import io
 import re
+from decimal import Decimal
 from typing import Any
 
 import duckdb
@@ -41,7 +42,13 @@ def select(store: Store, query: str, most: int | None = None) -> tuple[list[str]
             rows = connection.fetchmany(most) if most else connection.fetchall()
         except duckdb.Error as error:
             raise _explained(error) from None
-        return [column[0] for column in connection.description or ()], rows
+        columns = [column[0] for column in connection.description or ()]
+    return columns, [tuple(map(_plain, row)) for row in rows]
+
+
+def _plain(value: object) -> object:
+    """DuckDB reads a number such as 0.5 as a decimal, which JSON does not have."""
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _create(

@@ -1,10 +1,12 @@
 """`posterity sql`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
 
 from posterity.cli.options import example, json_option, print_json, store_option
+from posterity.errors import InputError, listed
 
 if TYPE_CHECKING:
     from posterity.storage.store import Store
@@ -31,6 +33,11 @@ def sql(query: str, store: "Store", as_json: bool) -> None:
 
     columns, rows = select(store, query, None if as_json else _SHOWN + 1)
     if as_json:
+        if repeated := [name for name, count in Counter(columns).items() if count > 1]:
+            raise InputError(
+                f"The result has more than one column called {listed(repeated)}, and JSON would "
+                "keep only the last. Give each a name of its own with `as`."
+            )
         print_json(json_safe([dict(zip(columns, row, strict=True)) for row in rows]))
         return
     from posterity.cli.terminal import console, table

@@ -71,3 +71,10 @@ def test_sql_prints_strict_json_and_a_table(invoke, tmp_path):
     rows = json.loads(invoke("sql", query, "--json").stdout)
     assert rows == [{"parameter": "b_x<5", "mean": 1.0, "undefined": None}]
     assert "b_x<5" in invoke("sql", query).stdout
+
+
+def test_sql_loses_no_column_and_no_number_to_json(invoke):
+    assert json.loads(invoke("sql", "select 0.5 as half", "--json").stdout) == [{"half": 0.5}]
+    result = invoke("sql", "select 1 as mean, 2 as mean", "--json")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "`mean`" in result.stderr
