@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 @json_option
 def check(file: Path, store: "Store", as_json: bool) -> None:
     """Show the data, contrasts, coefficients and priors of an analysis. Fits nothing."""
+    from posterity.steps.description import describe
     from posterity.steps.plan import plan_file
-    from posterity.steps.work import describe
 
     document = describe(plan_file(file, store))
     if as_json:

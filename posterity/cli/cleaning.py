@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from posterity.cli.options import dry_run_option, example, json_option, print_json, store_option
+from posterity.report.prose import counted
 
 if TYPE_CHECKING:
     from posterity.storage.store import Store
@@ -42,8 +43,7 @@ def gc(dry_run: bool, store: "Store", as_json: bool) -> None:
     total = sum(sizes.values())
     for key in sizes if dry_run else ():
         click.echo(key, err=as_json)
-    verb, count = "Would delete" if dry_run else "Deleted", len(sizes)
-    artifacts = f"{count:,} artifact{'' if count == 1 else 's'}"
-    click.echo(f"{verb} {artifacts} ({total / 1e6:,.1f} MB).", err=as_json)
+    verb = "Would delete" if dry_run else "Deleted"
+    click.echo(f"{verb} {counted(len(sizes), 'artifact')} ({total / 1e6:,.1f} MB).", err=as_json)
     if as_json:
         print_json({"artifacts": list(sizes), "bytes": total, "dry_run": dry_run})

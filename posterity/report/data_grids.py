@@ -62,7 +62,8 @@ def _level_field(factor: str, position: int) -> Field[Document]:
 
 
 def _moment_field(heading: str) -> Field[Document]:
-    return Field(heading, lambda row: "" if row["mean"] is None else _moment(row, heading.lower()))
+    key = heading.lower()
+    return Field(heading, lambda row: "" if row[key] is None else _moment(row, key))
 
 
 def _category_field(category: str) -> Field[Document]:

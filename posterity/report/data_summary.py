@@ -88,7 +88,9 @@ def _moments(values: Floats, weights: Ints) -> Document:
     order = values.argsort()
     middle = np.searchsorted(weights[order].cumsum(), [(n + 1) // 2, n // 2 + 1])
     sd = math.sqrt(weights @ (values - mean) ** 2 / (n - 1))
-    return {"n": n, "mean": mean, "sd": sd, "median": values[order[middle]].mean()}
+    # The median is one more equation, which would give away the values of the smallest cell.
+    median = values[order[middle]].mean() if n > SMALLEST_CELL else None
+    return {"n": n, "mean": mean, "sd": sd, "median": median}
 
 
 def _histogram(values: Floats, weights: Ints) -> Document | None:

@@ -1,9 +1,11 @@
 """What a run found, and what should stop a reader from trusting it, in plain sentences."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from posterity.design.expression import NUMBER
 from posterity.design.hypothesis import Hypothesis, parse_hypothesis
 from posterity.plots.notation import effect_label, first_of, terms_label
 from posterity.posterior.documents import Document
@@ -13,13 +15,12 @@ from posterity.report.flags import fit_flag, hypothesis_flag, parameter_flag
 from posterity.report.numbers import bayes_factor, probability
 from posterity.report.prose import code, counted, sentence
 from posterity.report.result_grids import effect_rows
-from posterity.report.sections import succeeded
+from posterity.report.sections import SLOPE_KINDS, succeeded
 
 _MOST_MODELS = 8
 _MOST_ITEMS = 6
 _MOST_TERMS = 15
 _ROUGH_ERROR = 0.1
-_SLOPE_KINDS = ("b", "bcs", "bsp")
 _STRENGTHS = ((30, "very strong"), (10, "strong"), (3, "moderate"), (1, "only inconclusive"))
 
 
@@ -54,7 +55,19 @@ def cautions(document: Document) -> list[Topic]:
         Topic(section, name, tuple(map(Finding, warnings)))
         for section in ("models", "comparisons", "anova")
         for name, part in document[section].items()
-        if (warnings := _warnings(section, part))
+        if (warnings := _warnings(section, part) + _undrawn(document, section, name))
+    ]
+
+
+def _undrawn(document: Document, section: str, name: str) -> list[str]:
+    """Say why a part that has results has no figures, which fails the run."""
+    kind = {"models": "figures", "anova": "anova figures"}.get(section)
+    return [
+        f"Its figures could not be drawn. {step['error']}"
+        for step in document["provenance"]["steps"]
+        if "error" in step
+        and (step["step"], step["subject"]) == (kind, name)
+        and "error" not in document[section][name]
     ]
 
 
@@ -173,7 +186,7 @@ def _glossary(parsed: Hypothesis, model: Document) -> str:
 
 def _meaning(model: Document, name: str) -> str:
     parameter = model["parameters"][name]
-    linear = parameter["kind"] in ("Intercept", *_SLOPE_KINDS)
+    linear = parameter["kind"] in ("Intercept", *SLOPE_KINDS)
     scale = link_scale(model, parameter["response"]) if linear else ""
     return sentence(parameter["meaning"] + (scale and f", on the {scale} scale"))
 
@@ -198,17 +211,15 @@ def _hypothesis(hypothesis: Document, parsed: Hypothesis) -> str:
 def _size(hypothesis: Document, parsed: Hypothesis) -> str:
     """Give the left side's value where the right is a number, and else their difference."""
     left, right = parsed.left.span.text, parsed.right.span.text
-    try:
-        constant = float(right)
-    except ValueError:
+    if not re.fullmatch(rf"[-+]?(?:{NUMBER})", right):
         return f"{code(left)} minus {code(right)} is {numbers.estimate(hypothesis)}."
-    moved = {key: hypothesis[key] + constant for key in ("mean", "lower", "upper")}
+    moved = {key: hypothesis[key] + float(right) for key in ("mean", "lower", "upper")}
     return f"{code(left)} is estimated at {numbers.estimate(hypothesis | moved)}."
 
 
 def _coefficients(model: Document) -> Iterator[Finding]:
     parameters = model["parameters"]
-    slopes = [name for name, summary in parameters.items() if summary["kind"] in _SLOPE_KINDS]
+    slopes = [name for name, summary in parameters.items() if summary["kind"] in SLOPE_KINDS]
     chosen = slopes or [
         name for name, summary in parameters.items() if summary["kind"] == "Intercept"
     ]

@@ -7,6 +7,7 @@ from posterity.report.numbers import effective_size, fixed
 from posterity.report.prose import code, names, series
 from posterity.report.sections import succeeded
 
+UNRELIABLE = "Unreliable: the fit failed its diagnostics"
 _SENSITIVITY = {
     "prior-data conflict": "prior and data conflict",
     "prior decides": "the prior, not the data, decides",
@@ -16,7 +17,7 @@ _SENSITIVITY = {
 def fit_flag(fit: Document) -> str:
     """Return what spoils every number of a model or an ANOVA, if anything does."""
     if not fit["diagnostics"]["ok"]:
-        return "Unreliable: the fit failed its diagnostics"
+        return UNRELIABLE
     return "Approximate (Laplace)" if fit.get("approximate") else ""
 
 

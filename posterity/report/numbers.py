@@ -88,6 +88,13 @@ def probability(share: float | None) -> str:
     return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.1%}"
 
 
+def rope_share(share: float) -> str:
+    """Return an interval's share in the ROPE. Readers act on 0% and 100%, so both are exact."""
+    if 0 < share < 0.01:
+        return "< 1%"
+    return "> 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def percent_error(error: float | None) -> str:
     """Return a proportional error as in "±2.5%"."""
     if error is None:

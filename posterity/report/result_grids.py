@@ -7,7 +7,7 @@ from posterity.plots.notation import first_of, terms_label, value_text, with_sho
 from posterity.posterior.documents import Document
 from posterity.report import numbers
 from posterity.report.data_grids import listed_parameters
-from posterity.report.flags import fit_flag, hypothesis_flag, parameter_flag
+from posterity.report.flags import UNRELIABLE, fit_flag, hypothesis_flag, parameter_flag
 from posterity.report.grid import Cell, Field, Grid, grid_of
 from posterity.report.numbers import bayes_factor, fixed, percent_error, probability, significant
 from posterity.report.prose import code
@@ -15,6 +15,8 @@ from posterity.report.prose import code
 Named = tuple[str, Document]
 _MOST_CATEGORIES = 20
 _MOST_ANOVA_MODELS = 40
+# Kinds of parameter, and the name of an ANOVA's variance, whose parameters have no kind.
+_ALWAYS_POSITIVE = ("sd", "sigma", "simo", "nu", "shape", "ndt", "sigma2")
 
 
 def _number(heading: str, key: str, show: Callable[[float], str]) -> Field[Named]:
@@ -43,17 +45,8 @@ def parameters_grid(fit: Document) -> Grid:
         return numbers.ratio_estimate(ratios[item[0]], item[1]) if item[0] in ratios else ""
 
     def direction(item: Named) -> str:
-        # The sign of an SD, a variance or a share is never in doubt.
-        unsigned = item[1].get("kind", item[0]) in (
-            "sd",
-            "sigma",
-            "sigma2",
-            "simo",
-            "nu",
-            "shape",
-            "ndt",
-        )
-        return "" if unsigned else probability(item[1]["pd"])
+        name, summary = item
+        return "" if summary.get("kind", name) in _ALWAYS_POSITIVE else probability(summary["pd"])
 
     return grid_of(
         parameters.items(),
@@ -61,7 +54,7 @@ def parameters_grid(fit: Document) -> Grid:
         *_estimate_fields(lambda item: parameter_flag(fit, item[0])),
         Field("Odds ratio" if odds else "Ratio", ratio_cell),
         Field("pd", direction),
-        _number("ROPE", "rope", lambda share: f"{share:.0%}"),
+        _number("ROPE", "rope", numbers.rope_share),
         _decimals("R\N{NON-BREAKING HYPHEN}hat", "rhat", 3),
         _number("ESS", "ess_bulk", numbers.effective_size),
         note=note,
@@ -117,7 +110,7 @@ def effect_grid(model: Document, name: str) -> Grid:
         Field(category, lambda item: item[1].get("category", ""), numeric=False),
         *_estimate_fields(lambda _: fit_flag(model)),
         Field("pd", lambda item: probability(item[1]["pd"]) if signed else ""),
-        _number("ROPE", "rope", lambda share: f"{share:.0%}"),
+        _number("ROPE", "rope", numbers.rope_share),
         note=first_of(len(picked), len(categories), "categories"),
     )
 
@@ -132,7 +125,7 @@ def comparison_grid(comparison: Document) -> Grid:
     def difference(item: Named) -> Cell:
         model = item[1]
         flags = [
-            "" if model["ok"] else "Unreliable: the fit failed its diagnostics",
+            "" if model["ok"] else UNRELIABLE,
             f"Pareto k too high for {model['high_k']:,}" if model["high_k"] else "",
         ]
         return Cell(fixed(model["elpd_diff"], 1), flag=". ".join(filter(None, flags)))

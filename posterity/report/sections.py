@@ -7,10 +7,22 @@ from posterity.posterior.documents import Document
 # A query, a list of files, declared levels, a grid or a hypothesis can spell out an id.
 _MAY_HOLD_IDS = re.compile(r"^data\.|\.levels$|\.at\.|\.hypotheses\.")
 
+SLOPE_KINDS = ("b", "bcs", "bsp")
+"""The kinds of parameter that are a predictor's effect on the response."""
+
 
 def succeeded(document: Document, section: str) -> dict[str, Document]:
     """Return those of the `models`, `comparisons` or `anova` that have results."""
     return {name: part for name, part in document[section].items() if "error" not in part}
+
+
+def failed_diagnostics(document: Document) -> list[str]:
+    """Name the models and ANOVAs that failed their diagnostics, also on a comparison's rows."""
+    parts = [*succeeded(document, "models").items(), *succeeded(document, "anova").items()]
+    failed = [name for name, part in parts if not part["diagnostics"]["ok"]]
+    for comparison in succeeded(document, "comparisons").values():
+        failed += [name for name, row in comparison["models"].items() if not row["ok"]]
+    return list(dict.fromkeys(failed))
 
 
 def without_group_labels(document: Document) -> Document:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from posterity.errors import PosterityError
+from posterity.report.sections import failed_diagnostics
 from posterity.steps.fits import read_record
 from posterity.steps.graph import Kind, Step
 from posterity.steps.identity import user_name, versions
@@ -92,8 +93,7 @@ def _result(plan: Plan, outcome: Outcome, **more: bool) -> Document:
 def _status(document: Document, outcomes: Sequence[Outcome]) -> str:
     if any(outcome.error for outcome in outcomes):
         return "failed"
-    results = [*document["models"].values(), *document["anova"].values()]
-    return "ok" if all(result["diagnostics"]["ok"] for result in results) else "unreliable"
+    return "unreliable" if failed_diagnostics(document) else "ok"
 
 
 def _provenance(plan: Plan, execution: Execution, outcomes: Sequence[Outcome]) -> Document:

@@ -1,14 +1,18 @@
 """Fits and ANOVAs as the parts of an artifact, and back again."""
 
 import json
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from posterity.fitting.evidence import Estimate
-from posterity.steps.plan import Plan
+from posterity.model.model import Model
+from posterity.spec.settings import SamplingSpec
+from posterity.steps.plan import Plan, stored_fit_key
 from posterity.storage.encoding import Document, from_parquet, to_json, to_parquet
-from posterity.storage.store import Store
+from posterity.storage.leases import claimed
+from posterity.storage.store import DamagedError, Store
 from posterity.storage.views import DRAWS
 
 if TYPE_CHECKING:
@@ -50,6 +54,23 @@ def read_fit(
         analysis.bayes_factors,
         marginal=Estimate(**read_record(plan.store, marginal)) if marginal else None,
     )
+
+
+def refit(
+    store: Store, tell: Callable[[str], None], model: Model, sampling: SamplingSpec, seed: int
+) -> "Posterior":
+    """Fit a model less one observation. No run refers to the result, so `gc` takes it later."""
+    from posterity.fitting.sampling import sample_posterior
+
+    key = stored_fit_key(model, sampling, seed)
+    try:
+        return read_posterior(store, key)
+    except DamagedError:
+        tell("refitting without influential observations")
+    posterior = sample_posterior(model, sampling, seed)
+    with claimed(store, shared=[key]):
+        store.put(key, draws_parts(*posterior.to_parts()))
+    return posterior
 
 
 def read_anova(plan: Plan, name: str, key: str) -> "Anova":

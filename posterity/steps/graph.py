@@ -8,8 +8,7 @@ from posterity import __version__
 from posterity.errors import InputError
 from posterity.fitting.comparable import comparison_groups
 from posterity.model.model import Model
-from posterity.report.figures import VERSION as FIGURES_VERSION
-from posterity.steps.inputs import frame_digest, values_digest
+from posterity.steps.inputs import column_types, frame_digest, values_digest
 from posterity.steps.plan import Plan
 from posterity.storage.encoding import checksum, key_of
 
@@ -27,6 +26,8 @@ Kind = Literal[
 
 # Raise this with any change to what a summary, a comparison or a marginal likelihood computes.
 RESULTS_VERSION = 1
+# Raise this with any change to how a model's or an ANOVA's figures are drawn.
+FIGURES_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Step:
 def first_steps(plan: Plan) -> list[Step]:
     """Return the steps for the data, each model and each ANOVA, every one after those it reads."""
     load = Step("load", "data", plan.snapshot)
-    design = _key("designs", plan.specification, plan.values)
+    design = _key("designs", plan.specification, plan.values, column_types(plan.table.frame))
     steps = [load, Step("design", "data", design, (load.key,))]
     for name in plan.analysis.models:
         steps += _model_steps(plan, name)
@@ -102,9 +103,7 @@ def _model_steps(plan: Plan, name: str) -> list[Step]:
 
 
 def _anova_steps(plan: Plan, name: str) -> list[Step]:
-    design = plan.anova(name)
-    spec, rows = design.spec.model_dump(mode="json"), design.rows
-    key = _key("anova", design.fingerprint(), spec, rows.dropped, rows.missing, _settings(plan))
+    key = _key("anova", plan.anova(name).fingerprint(), _settings(plan))
     figures = Step("anova figures", name, _key("figures", key, FIGURES_VERSION), (key,))
     return [Step("anova", name, key), figures]
 

@@ -44,9 +44,8 @@ def load_snapshot(store: Store, key: str) -> Table:
 
 def frame_digest(frame: pd.DataFrame) -> str:
     """Return a hash of a frame's values, in the order of its rows."""
-    return key_of(
-        _kinds(frame), [checksum(_numbers(frame[name])) for name in sorted(frame.columns)]
-    )
+    values = [checksum(_numbers(frame[name])) for name in sorted(frame.columns)]
+    return key_of(column_types(frame), values)
 
 
 def values_digest(frame: pd.DataFrame) -> str:
@@ -55,7 +54,8 @@ def values_digest(frame: pd.DataFrame) -> str:
     return key_of(sorted(frame.columns), checksum(np.sort(rows).tobytes()))
 
 
-def _kinds(frame: pd.DataFrame) -> list[object]:
+def column_types(frame: pd.DataFrame) -> list[object]:
+    """Return each column's name, with a factor's levels and whether they were declared."""
     return [
         [name, list(kind.categories), kind.ordered]
         if isinstance(kind, pd.CategoricalDtype)

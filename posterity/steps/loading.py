@@ -9,6 +9,7 @@ import pandas as pd
 
 from posterity.errors import InputError, PosterityError, suggestion
 from posterity.fitting.display import Printable
+from posterity.report.sections import SLOPE_KINDS
 from posterity.spec.analysis import Analysis
 from posterity.spec.reading import validated
 from posterity.steps.fits import read_anova, read_fit
@@ -87,7 +88,7 @@ class Results(Printable):
             f"{name}: {parameter}": row
             for name, results in sections.items()
             for parameter, row in results.get("parameters", {}).items()
-            if row.get("kind", "b") in ("Intercept", "b", "bcs", "bsp")
+            if row.get("kind", "b") in ("Intercept", *SLOPE_KINDS)
         }
         return plot_table(pd.DataFrame.from_dict(rows, orient="index"))
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from posterity.errors import InputError, listed
+from posterity.report.sections import failed_diagnostics
 from posterity.steps.identity import user_name
 from posterity.storage import outbox, registry
 from posterity.storage.leases import claimed
@@ -36,12 +37,10 @@ def _check_sound(run: Run) -> None:
         return
     document = run.document()
     if run.status == "failed":
-        names = {step["subject"]: 0 for step in document["provenance"]["steps"] if "error" in step}
-        problem = f"{listed(names)} failed"
+        names = (step["subject"] for step in document["provenance"]["steps"] if "error" in step)
+        problem = f"{listed(dict.fromkeys(names))} failed"
     else:
-        parts = [*document["models"].items(), *document["anova"].items()]
-        doubtful = [name for name, results in parts if not results["diagnostics"]["ok"]]
-        problem = f"{listed(doubtful)} failed the diagnostics"
+        problem = f"{listed(failed_diagnostics(document))} failed the diagnostics"
     raise InputError(
         f"Run {run.id} cannot be published, because {problem}. "
         f"`posterity show {run.id}` says why. Correct that, and run the analysis again."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from posterity.report.figures import run_figures
 from posterity.report.gallery import Gallery
 from posterity.report.page import render_report
 from posterity.report.tables import csv_tables
@@ -18,6 +17,8 @@ from posterity.storage.views import view_parts
 
 def record_run(plan: Plan, execution: Execution, outcomes: Sequence[Outcome]) -> Run:
     """Write the results, the report, its tables and its figures to a new folder of the store."""
+    from posterity.report.figures import run_figures
+
     store = plan.store
     document = assemble(plan, execution, outcomes)
     document["run"]["report"] = store.files.address(f"{execution.key}/{REPORT}")

@@ -7,22 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from posterity.errors import InputError, PosterityError
-from posterity.fitting.description import describe_model
-from posterity.gprior.results import describe_anova
-from posterity.model.model import Model
-from posterity.report import figures
-from posterity.report.data_summary import describe_data
-from posterity.spec.settings import SamplingSpec
-from posterity.steps.fits import RECORD, draws_parts, read_fit, read_posterior, read_record
+from posterity.steps.description import describe
+from posterity.steps.fits import RECORD, draws_parts, read_fit, read_record, refit
 from posterity.steps.graph import Kind, Step, sampling_steps
 from posterity.steps.inputs import snapshot_parts
-from posterity.steps.plan import Plan, stored_fit_key
-from posterity.storage.encoding import Document, to_json
-from posterity.storage.store import DamagedError, Store
+from posterity.steps.plan import Plan
+from posterity.storage.encoding import to_json
 
 if TYPE_CHECKING:
     from posterity.fitting.fit import Fit
-    from posterity.fitting.record import Posterior
 
 Parts = dict[str, bytes]
 Progress = Callable[[str, str], None]
@@ -85,20 +78,6 @@ def perform(workspace: Workspace, step: Step) -> bool:
     return False
 
 
-def describe(plan: Plan) -> Document:
-    """Return what `posterity check` shows: the data, and what each model makes of them."""
-    anovas = {
-        name: {**describe_anova(design), "notes": list(design.notes)}
-        for name, design in plan.anovas.items()
-    }
-    return {
-        "name": plan.analysis.name,
-        "data": describe_data(plan.table, plan.models, plan.anovas),
-        "models": {name: describe_model(model) for name, model in plan.models.items()},
-        "anova": anovas,
-    }
-
-
 def _load(workspace: Workspace, _step: Step) -> Parts:
     return snapshot_parts(workspace.plan.table)
 
@@ -130,8 +109,10 @@ def _summarise(workspace: Workspace, step: Step) -> Parts:
 
 
 def _figures(workspace: Workspace, step: Step) -> Parts:
+    from posterity.report.figures import model_figures
+
     fit, results = workspace.fit(step.subject), read_record(workspace.plan.store, step.after[0])
-    return figures.model_figures(fit, results)
+    return model_figures(fit, results)
 
 
 def _compare(workspace: Workspace, step: Step) -> Parts:
@@ -146,24 +127,8 @@ def _compare(workspace: Workspace, step: Step) -> Parts:
         # Too few rows in common is a finding about the data. The run has not failed.
         return {RECORD: to_json({"error": str(error)})}
     fits = {name: workspace.fit(name, step.among) for name in step.among}
-    sampler = partial(_refit, plan.store, partial(workspace.tell, step))
+    sampler = partial(refit, plan.store, partial(workspace.tell, step))
     return {RECORD: to_json(compare(fits, common_rows=common_rows, sampler=sampler).results())}
-
-
-def _refit(
-    store: Store, tell: Callable[[str], None], model: Model, sampling: SamplingSpec, seed: int
-) -> "Posterior":
-    """Fit a model less one observation. No run refers to the result, so `gc` may take it."""
-    from posterity.fitting.sampling import sample_posterior
-
-    key = stored_fit_key(model, sampling, seed)
-    try:
-        return read_posterior(store, key)
-    except DamagedError:
-        tell("refitting without influential observations")
-    posterior = sample_posterior(model, sampling, seed)
-    store.put(key, draws_parts(*posterior.to_parts()))
-    return posterior
 
 
 def _anova(workspace: Workspace, step: Step) -> Parts:
@@ -175,8 +140,9 @@ def _anova(workspace: Workspace, step: Step) -> Parts:
 
 
 def _anova_figures(workspace: Workspace, step: Step) -> Parts:
-    results = read_record(workspace.plan.store, step.after[0])
-    return figures.anova_figures(results)
+    from posterity.report.figures import anova_figures
+
+    return anova_figures(read_record(workspace.plan.store, step.after[0]))
 
 
 _MAKERS: dict[Kind, tuple[str, Callable[[Workspace, Step], Parts]]] = {

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from posterity.data.table import Table
+from posterity.report.data_grids import cells_grid
 from posterity.report.data_summary import describe_data
 from posterity.spec.models import ModelSpec
 
@@ -56,3 +57,11 @@ def test_a_lone_observation_is_not_given_away_by_its_cell_or_the_range():
         ["mean", "sd", "median"]
     )
     assert "123.4" not in json.dumps(data)
+
+
+def test_three_observations_get_no_median_as_the_mean_and_sd_would_then_fix_all_three():
+    models = {"m": SimpleNamespace(spec=ModelSpec(formula="y ~ arm"))}
+    data = describe_data(Table(FRAME[:3], None), models, {})
+    for moments in (data["columns"]["y"], data["cells"][0]["rows"][0]):
+        assert (moments["mean"], moments["median"]) == (pytest.approx(7 / 3), None)
+    assert "Median" not in cells_grid(data["cells"][0]).headings

@@ -63,3 +63,8 @@ def test_bayes_factors_of_any_size(log_bf, error, text):
 
 def test_a_lower_bound_is_rounded_down():
     assert numbers.lower_bound(669.0) == "660"
+
+
+def test_a_rope_share_is_all_or_none_only_when_it_is():
+    shown = [numbers.rope_share(share) for share in (0, 0.004, 0.5, 0.996, 1)]
+    assert shown == ["0%", "< 1%", "50%", "> 99%", "100%"]

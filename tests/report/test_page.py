@@ -4,6 +4,7 @@ import copy
 import csv
 import io
 import math
+from base64 import b64encode
 
 import numpy as np
 import pytest
@@ -93,6 +94,8 @@ def test_a_failed_diagnostic_stands_beside_every_number_that_it_spoils(document)
     assert text.index("The chains disagree.") < text.index("The probability that")
     assert "] Unreliable: R-hat 1.200" in text
     assert "passed its diagnostics" not in text
+    model["sensitivity"]["notes"] = []
+    assert "Power-scaling found none" not in text_of(document)
     assert "diagnostics failed for `main`" in methods(document).text
 
 
@@ -105,6 +108,19 @@ def test_a_failed_model_is_named_first_and_the_others_are_reported(document, cap
         assert "The probability that" in text
     del document["models"]["main"]
     assert "every analysis failed" in text_of(document)
+
+
+def test_figures_that_failed_the_run_are_explained(document, capsys):
+    document["provenance"]["steps"] = [{"step": "figures", "subject": "main", "error": "No ink."}]
+    print_summary(document, console())
+    for text in (text_of(document), capsys.readouterr().out):
+        assert "Its figures could not be drawn. No ink." in text
+
+
+def test_a_coefficient_called_inf_is_not_taken_for_a_number():
+    table, values = study().rename(columns={"w": "inf"}), {"b_x": 3 + NOISE, "b_inf": 1 + NOISE / 2}
+    fit = known_fit("y ~ x + inf", table, values, hypotheses={"more": "x > inf"})
+    assert "x minus inf is 2.00" in text_of(document_of({"main": fit}))
 
 
 def test_a_scheduled_report_gives_the_number_of_the_look(document):
@@ -148,6 +164,21 @@ def test_the_history_is_drawn_from_the_second_run_on(document):
     run = {"estimates": {"main": {"b_x": {"mean": 1, "lower": 0, "upper": 2}}}}
     assert "history.svg" not in run_figures(document, [run])
     assert b"b_x (main)" in run_figures(document, [run, run])["history.svg"]
+
+
+def test_the_history_leaves_out_a_hypothesis_about_one_group(document):
+    estimates = {name: {"mean": 1, "lower": 0, "upper": 2} for name in ("person", "doubles")}
+    drawn = run_figures(document, [{"estimates": {"main": estimates}}] * 2)["history.svg"]
+    assert b"doubles" in drawn
+    assert b"person" not in drawn
+
+
+def test_no_figure_in_the_page_names_a_group(fit, document):
+    drawn = model_figures(fit, document["models"]["main"])
+    assert [name for name, svg in drawn.items() if b"SECRET" in svg] == ["effect.people.svg"]
+    page = render_report(document, Gallery(models={"main": drawn}))
+    assert b64encode(drawn["effect.gaps.svg"]).decode() in page
+    assert b64encode(drawn["effect.people.svg"]).decode() not in page
 
 
 @pytest.mark.slow

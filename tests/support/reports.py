@@ -39,6 +39,7 @@ def document_of(fits, **more):
         "look": None,
         "provenance": {
             "created": created,
+            "steps": [],
             "versions": dict.fromkeys(["posterity", "python", "cmdstan"], "1.0"),
             **dict.fromkeys(["user", "file", "source", "snapshot", "specification"], "some"),
         },

@@ -30,11 +30,12 @@ def add_run(store, name="trial", mean=1.0, status="ok", model="m"):
         "effects": {"by_dose": [{"mean": 2 * mean, "at": {"dose": "very high"}}]},
         "diagnostics": {"ok": status == "ok"},
     }
+    ranked = {"weight": 1, "ok": status == "ok"}
     document = {
         "run": {"id": id_of(key), "name": name},
         "models": {model: results},
         "anova": {},
-        "comparisons": {"y": {"best": model, "verdict": "Best.", "models": {model: {"weight": 1}}}},
+        "comparisons": {"y": {"best": model, "verdict": "Best.", "models": {model: ranked}}},
     }
     about = {
         "name": name,
