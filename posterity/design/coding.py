@@ -30,6 +30,11 @@ class Coding:
     matrix: Floats
     stated: Floats | None = None
 
+    @property
+    def coefficients(self) -> tuple[str, ...]:
+        """The intercept's name and the columns'. A level called `Intercept` is set in quotes."""
+        return (INTERCEPT, *(f'"{name}"' if name == INTERCEPT else name for name in self.columns))
+
     @cached_property
     def hypotheses(self) -> Floats:
         """The (1 + columns, levels) weights on the level means that each coefficient estimates.
@@ -57,8 +62,8 @@ class Coding:
     @cached_property
     def meanings(self) -> dict[str, str]:
         """What the intercept and each column estimate in a model of this factor alone."""
-        names = (INTERCEPT, *self.columns)
-        return {name: self._of_means(row) for name, row in zip(names, self.hypotheses, strict=True)}
+        rows = zip(self.coefficients, self.hypotheses, strict=True)
+        return {name: self._of_means(row) for name, row in rows}
 
     @cached_property
     def assumed_zero(self) -> tuple[str, ...]:
@@ -82,7 +87,6 @@ class Coding:
     def to_json(self) -> dict[str, Any]:
         """Return all that a report says of the coding, with its matrices as fractions."""
         small = len(self.levels) <= TABULATED_LEVELS
-        coefficients = (INTERCEPT, *self.columns)
         return {
             "kind": self.kind,
             "levels": list(self.levels),
@@ -92,7 +96,7 @@ class Coding:
             "assumed_zero": list(self.assumed_zero),
             "meanings": self.meanings,
             "contrast_matrix": _table(self.levels, self.columns, self.matrix) if small else None,
-            "hypothesis_matrix": _table(coefficients, self.levels, self.hypotheses)
+            "hypothesis_matrix": _table(self.coefficients, self.levels, self.hypotheses)
             if small
             else None,
         }

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from posterity.design.coding import INTERCEPT, TABULATED_LEVELS, Coding
+from posterity.design.coding import TABULATED_LEVELS, Coding
 from posterity.design.schemes import make_coding
 from posterity.errors import InputError, listed
 from posterity.fitting.display import Block, Printable
@@ -34,7 +34,7 @@ class Contrasts(Printable):
     def hypotheses(self) -> pd.DataFrame:
         """The hypothesis matrix: each coefficient's weight on each level's mean."""
         coding = self.coding
-        return pd.DataFrame(coding.hypotheses, [INTERCEPT, *coding.columns], list(coding.levels))
+        return pd.DataFrame(coding.hypotheses, list(coding.coefficients), list(coding.levels))
 
     @property
     def meanings(self) -> dict[str, str]:

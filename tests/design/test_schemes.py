@@ -139,3 +139,10 @@ def test_json_has_the_matrices_as_fractions():
 def test_refuses(spec, message):
     with pytest.raises(InputError, match=re.escape(message)):
         make_coding("F", ("a", "b", "c", "0"), spec)
+
+
+def test_a_level_called_intercept_leaves_the_intercepts_meaning_alone():
+    assert make_coding("f", ("a", "Intercept"), "treatment").meanings == {
+        "Intercept": "mean(a)",
+        '"Intercept"': "mean(Intercept) - mean(a)",
+    }
