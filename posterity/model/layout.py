@@ -120,10 +120,12 @@ class _Namer:
         return tuple(key for name in prior_classes for key in (self.join(name), name))
 
     def slot(self, kind: str, column: str, meaning: str, index: int = 0, wider: str = "") -> Slot:
-        """Return a parameter named by its kind, whose prior may also come from a `wider` class."""
+        """Return a parameter named by its kind, whose prior may also go by a `wider` class."""
         stem = self.join(kind, column)
         name = f"{stem}[{index}]" if index else stem
-        return Slot(name, kind, meaning, (name, stem, *self.classes(kind, wider or kind)))
+        wider = wider or kind
+        keys = (name, stem, self.join(wider, column), *self.classes(kind, wider))
+        return Slot(name, kind, meaning, keys)
 
 
 def _intercepts(namer: _Namer, design: Design, steps: Sequence[str]) -> Slots:

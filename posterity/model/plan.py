@@ -1,8 +1,10 @@
 """A model's formulas and families, read and checked against each other before any data."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import combinations
 from operator import or_
 
 from posterity.data.rows import Rows
@@ -86,10 +88,15 @@ def read_plans(spec: ModelSpec) -> list[Plan]:
             _check_suits_family(formula, formula.response, family)
             spread = sigma if family.continuous else disc if family.ordinal else None
             _check_spread_omits(formula.response, spread)
-            tag = formula.response.label if len(families) > 1 else ""
+            tag = _tag(formula.response) if len(families) > 1 else ""
             plans.append(Plan(formula, formula.response, family, spread, tag))
         _check_responses_differ(plans)
     return plans
+
+
+def _tag(response: Variable) -> str:
+    """Keep letters and digits only, as brms does: an underscore separates the parts of a name."""
+    return re.sub(r"[\W_]", "", response.label) or response.label
 
 
 def _spread_formula(key: str, text: str | None, usable: bool, kind: str) -> Formula | None:
@@ -157,9 +164,15 @@ def _check_spread_omits(response: Variable, spread: Formula | None) -> None:
 
 
 def _check_responses_differ(plans: Sequence[Plan]) -> None:
-    for number, plan in enumerate(plans):
-        if plan.tag in (earlier.tag for earlier in plans[:number]):
+    for earlier, plan in combinations(plans, 2):
+        if plan.response == earlier.response:
             raise plan.response.span.error(
                 f"`{plan.response.name}` is the response of two formulas.",
                 "To compare them, give each a model of its own.",
+            )
+        if plan.tag == earlier.tag:
+            raise plan.response.span.error(
+                f"`{earlier.response.name}` and `{plan.response.name}` would both be `{plan.tag}` "
+                "in the parameters' names.",
+                "Rename one in `data.query`.",
             )

@@ -112,7 +112,8 @@ class Prior:
 def bulk(prior: Prior) -> Floats:
     """Return roughly a proper prior's median, between the points one SD either side of it."""
     if prior.name in ("normal", "student_t", "cauchy", "logistic"):
-        return prior.arguments[-2] + prior.arguments[-1] * np.array([-1.0, 0.0, 1.0])
+        location, scale = prior.arguments[-2:]
+        return np.array([location - scale, location, location + scale])
     return prior.quantile(np.array(_ONE_SD))
 
 

@@ -194,3 +194,19 @@ def test_draws_survive_a_table():
     back = Draws.from_frame(draws.to_frame())
     assert (back.names, back.chains) == (draws.names, 2)
     np.testing.assert_array_equal(back.by_chain(["b_a b"])[..., 0], [[0, 2, 4], [6, 8, 10]])
+
+
+def test_a_response_keeps_only_its_letters_and_digits_in_names_as_in_brms():
+    frame = DATA.assign(my_y=DATA.real, myy=DATA.real, **{"a.b": DATA.time})
+    assert list(priors_of(["my_y ~ x", "a.b ~ 1"], frame)) == [
+        *("b_myy_Intercept", "b_myy_x", "sigma_myy", "b_ab_Intercept", "sigma_ab")
+    ]
+    with pytest.raises(InputError, match="`my_y` and `myy` would both be `myy`"):
+        model_of(["my_y ~ x", "myy ~ x"], frame)
+
+
+def test_a_prior_reaches_cs_and_mo_coefficients_by_their_name_in_class_b():
+    stated = {"b_x": "normal(0, 2)", "b_modose": "normal(0, 3)", "bcs_x[2]": "normal(0, 4)"}
+    priors = priors_of("rating ~ cs(x) + mo(dose)", DATA, family="acat", priors=stated)
+    widths = [priors[name].arguments[1] for name in ("bcs_x[1]", "bsp_modose", "bcs_x[2]")]
+    assert widths == [2, 3, 4]
