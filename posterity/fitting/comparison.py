@@ -122,7 +122,7 @@ def _bayes_factors(fits: Mapping[str, Fit]) -> tuple[str | None, dict[str, Docum
     if not all(fit.bayes_factors for fit in fits.values()):
         return None, {}
     marginals = {name: fit.log_marginal() for name, fit in fits.items()}
-    marginals = {name: m for name, m in marginals.items() if np.isfinite(m.value + m.error)}
+    marginals = {name: m for name, m in marginals.items() if m.known}
     if not marginals:
         return None, {}
     reference = max(marginals, key=lambda name: marginals[name].value)
@@ -149,5 +149,7 @@ def _notes(
         if count := ranking[name]["refitted"]:
             observations = "1 observation" if count == 1 else f"{count} observations"
             yield f"`{name}` was refitted to leave out {observations} with too high a Pareto k."
+        if fit.bayes_factors and not fit.log_marginal().known:
+            yield f"`{name}` has no Bayes factor: its marginal likelihood could not be estimated."
         if fit.model.spec.method != "sample":
             yield f"`{name}` rests on a Laplace approximation, so its elpd is approximate too."

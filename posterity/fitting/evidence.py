@@ -1,5 +1,6 @@
 """What a marginal likelihood needs of a model's priors, and the form that it comes in."""
 
+import math
 from dataclasses import dataclass
 
 from posterity.errors import InputError, listed
@@ -13,6 +14,10 @@ class Estimate:
 
     value: float
     error: float
+
+    @property
+    def known(self) -> bool:
+        return math.isfinite(self.value + self.error)
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value + other.value, (self.error**2 + other.error**2) ** 0.5)

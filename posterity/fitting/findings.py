@@ -44,7 +44,7 @@ def findings(fit: "Fit") -> Document:
 
 def _marginal(fit: "Fit") -> Document:
     found = fit.log_marginal()
-    if json_safe(found.value + found.error) is not None:
+    if found.known:
         return {"log_marginal": found.value, "log_marginal_error": found.error}
     note = "Bridge sampling could not estimate the marginal likelihood."
     return {"log_marginal": None, "log_marginal_error": None, "log_marginal_note": note}

@@ -1,6 +1,7 @@
 """Bayes factors for point hypotheses: the prior's density at the point over the posterior's."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
@@ -10,8 +11,10 @@ from posterity.design.hypothesis import Hypothesis
 from posterity.fitting.evidence import Estimate
 from posterity.fitting.point_null import NoBayesFactor, PointNull, free_coefficients, point_null
 from posterity.model.draws import Draws
+from posterity.model.layout import names
 from posterity.model.log_prior import effects_log_density
 from posterity.model.model import Model
+from posterity.model.ordering import in_order, threshold_gaps
 from posterity.posterior.diagnostics import effective_size
 from posterity.posterior.documents import Document
 
@@ -54,24 +57,15 @@ def _from_draws(model: Model, draws: Draws, centred: Draws, null: PointNull) -> 
     mean, sd = distance.mean(), distance.std()
     if model.spec.method != "sample" or not abs(mean) < _MOST_SDS_FROM_DRAWS * sd:
         return Estimate(math.nan, math.inf)
-    unbounded = [
-        p.name for p in model.parameters if p.prior.lowest == -math.inf or p in null.weights
-    ]
-    moving = [
-        *sorted(free_coefficients(model).intersection(unbounded)),
-        *draws.names[len(model.parameters) :],
-    ]
-    values = centred.columns(moving)
-    slopes = (distance - mean) @ (values - values.mean(axis=0)) / (len(draws) * sd**2)
-    slid = centred.replace(dict(zip(moving, (values - np.outer(distance, slopes)).T, strict=True)))
+    slopes = (distance - mean) @ (centred.values - centred.values.mean(axis=0))
+    slopes *= np.isin(draws.names, _moving(model, draws, null)) / (len(draws) * sd**2)
+    slid = replace(centred, values=centred.values - np.outer(distance, slopes))
+    low, high = _reference_range(null, distance, slid, Draws(draws.names, slopes[None]))
     for response in model.responses:
         slid = response.uncentred(slid)
-    # A reference inside the range of the draws keeps the weights' variance finite.
-    low, high = (np.quantile(distance, [0.01, 0.99]) - mean) / sd
-    logs = (
-        stats.truncnorm.logpdf(distance, low, high, mean, sd)
-        + _log_joint(model, slid)
-        - _log_joint(model, draws)
+    reference = stats.truncnorm.logpdf(distance, (low - mean) / sd, (high - mean) / sd, mean, sd)
+    logs = np.where(
+        low < high, reference + _log_joint(model, slid) - _log_joint(model, draws), -np.inf
     )
     if not np.isfinite(peak := logs.max()):
         return Estimate(math.nan, math.inf)
@@ -83,13 +77,45 @@ def _from_draws(model: Model, draws: Draws, centred: Draws, null: PointNull) -> 
     )
 
 
+def _moving(model: Model, draws: Draws, null: PointNull) -> list[str]:
+    """Return the coefficients that slide with the null's, and the group effects."""
+    ordered = (names(r.layout.intercepts + r.layout.specific) for r in null.ordered)
+    coefficients = free_coefficients(model).union(*ordered)
+    unbounded = (
+        p.name
+        for p in model.parameters
+        if (p.prior.lowest == -math.inf and not p.prior.joint) or p in null.weights
+    )
+    return [*coefficients.intersection(unbounded), *draws.names[len(model.parameters) :]]
+
+
+def _reference_range(
+    null: PointNull, distance: Floats, slid: Draws, slopes: Draws
+) -> tuple[Floats, Floats]:
+    """Return the distances that the reference density covers, on each draw's line to the null.
+
+    Staying inside the range of the draws keeps the weights' variance finite. Staying where the
+    thresholds are ordered keeps their mean right; if they cross at the null, the range is empty.
+    """
+    low, high = (np.full(len(distance), end) for end in np.quantile(distance, [0.01, 0.99]))
+    for response in null.ordered:
+        at_null, rates = threshold_gaps(response, slid), threshold_gaps(response, slopes)
+        for gaps, (rate,) in zip(at_null, rates, strict=True):
+            with np.errstate(divide="ignore", invalid="ignore"):
+                closed = -gaps / rate
+            low = np.maximum(low, closed[:, rate > 0].max(axis=1, initial=-np.inf))
+            high = np.minimum(high, closed[:, rate < 0].min(axis=1, initial=np.inf))
+        high = np.where(in_order(response, slid), high, low)
+    return low, high
+
+
 def _from_slice(model: Model, null: PointNull, seed: int) -> Estimate:
     """Return the log density at the null by bridge sampling, which reaches any tail."""
     from posterity.fitting.marginal import log_density_at
 
     responses = {parameter.response for parameter in null.weights}
     bounded = any(parameter.prior.lowest > -math.inf for parameter in null.weights)
-    if len(responses) > 1 or (bounded and len(null.weights) > 1):
+    if len(responses) > 1 or null.ordered or (bounded and len(null.weights) > 1):
         return Estimate(math.nan, math.inf)
     weights = {parameter.name: weight for parameter, weight in null.weights.items()}
     return log_density_at(model.response(responses.pop()), weights, null.total, seed)

@@ -9,6 +9,7 @@ from posterity.model.layout import names
 from posterity.model.links import LINKS
 from posterity.model.log_prior import concentrations, lkj_eta
 from posterity.model.model import Model
+from posterity.model.ordering import in_order
 from posterity.model.process import draw_effects
 from posterity.model.response import Response
 
@@ -50,12 +51,10 @@ def propose(response: Response, count: int, rng: np.random.Generator) -> tuple[D
     if response.concentration:
         blocks.append((names(layout.intercepts), _dirichlet_thresholds(response, count, rng)))
     draws = Draws.of(blocks)
-    if not response.family.cumulative:
-        return draws, np.ones(count, dtype=bool)
-    if exchangeable_thresholds(response):
+    if response.family.cumulative and exchangeable_thresholds(response):
         ordered = np.sort(draws.columns(names(layout.intercepts)))
         draws = draws.replace(dict(zip(names(layout.intercepts), ordered.T, strict=True)))
-    return draws, _ordered(response, draws)
+    return draws, in_order(response, draws)
 
 
 def exchangeable_thresholds(response: Response) -> bool:
@@ -82,13 +81,3 @@ def _dirichlet_thresholds(response: Response, count: int, rng: np.random.Generat
     return LINKS[response.family.link].quantile(
         shares.cumsum(axis=1)[:, :-1].clip(1e-300, 1 - 1e-16)
     )
-
-
-def _ordered(response: Response, draws: Draws) -> Bools:
-    gaps = np.diff(draws.columns(names(response.layout.intercepts)))
-    ordered = np.asarray((gaps >= 0).all(axis=1))
-    specific = draws.columns(names(response.layout.specific))
-    changes = np.diff(specific.reshape(len(draws), -1, gaps.shape[1] + 1))
-    for pattern in response.specific_patterns:
-        ordered[ordered] = (pattern @ changes[ordered] <= gaps[ordered]).all(axis=1)
-    return ordered

@@ -1,5 +1,7 @@
 """Marginal likelihoods and point Bayes factors against closed forms and brute force."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from scipy import integrate, special, stats
 import posterity
 from posterity.errors import InputError
 from posterity.fitting.bridge import log_integral
-from posterity.fitting.evidence import check_evidence
+from posterity.fitting.evidence import Estimate, check_evidence
 from posterity.fitting.marginal import log_marginal
 from posterity.model.prior_draws import prior_draws
 from tests.support.models import model_of, study
@@ -163,3 +165,38 @@ def test_a_hypothesis_without_a_bayes_factor_says_why(text, priors, reason):
     found = bayes_factor(text, priors=priors)
     assert found["bf10"] is None
     assert reason in found["bf10_note"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("equal", [False, True])
+def test_a_cs_coefficients_bayes_factor_allows_for_the_ordering_of_thresholds(equal):
+    # The treated arm has no 2, so the posterior reaches right up to crossed thresholds.
+    counts = np.array([[3, 2, 3], [3, 0, 4]])
+    frame = pd.DataFrame({"x": [0, 0, 0, 1, 1, 1], "y": [1, 2, 3] * 2, "n": counts.ravel()})
+    priors = {"Intercept": "normal(0, 1)", "b": "normal(0, 1)"}
+    fit = posterity.fit("y ~ cs(x)", frame, family="cumulative", priors=priors, counts="n")
+    found = fit.hypothesis("x[1] = x[2]" if equal else "x[1] = 0")
+
+    def marginal(thresholds, specific):
+        cuts = np.stack([thresholds, thresholds - specific], axis=1)
+        shares = np.diff(special.expit(cuts), prepend=0, append=1)
+        return (shares[(shares > 0).all(axis=(1, 2))] ** counts).prod(axis=(1, 2)).mean()
+
+    thresholds, specific = np.random.default_rng(1).normal(size=(2, 500_000, 2))
+    null = specific[:, [0, 0]] / np.sqrt(2) if equal else specific * [0, 1]
+    exact = marginal(thresholds, specific) / marginal(thresholds, null)
+    assert found.bf10_error < 0.05
+    assert found.bf10 == pytest.approx(exact, rel=4 * found.bf10_error + 0.01)
+
+
+@pytest.mark.slow
+def test_a_marginal_that_could_not_be_estimated_is_named_and_gives_no_bayes_factor():
+    fit = posterity.fit("real ~ x", DATA, priors=PRIORS, bayes_factors=True)
+    marginals = {"a": Estimate(-5, 0.01), "b": Estimate(-7, 0.01), "lost": Estimate(-1, np.inf)}
+    fits = {name: replace(fit, marginal=marginal) for name, marginal in marginals.items()}
+    results, comparison = fits["lost"].results(), posterity.compare(fits)
+    assert results["log_marginal"] is None
+    assert results["log_marginal_note"] in results["warnings"]
+    factors = {name: row.get("log_bf") for name, row in comparison.models.items()}
+    assert factors == {"a": 0, "b": -2, "lost": None}
+    assert any("`lost` has no Bayes factor" in note for note in comparison.notes)
