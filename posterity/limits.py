@@ -40,3 +40,6 @@ GRID_POINTS = Limit(10_000, "grid points", "Use fewer `by` columns or `at` value
 POLY_DEGREE = Limit(30, "degrees", "Use a lower degree.")
 ANOVA_TERMS = Limit(100, "terms", "Leave out the highest interactions, as `(a + b + c)^2` does.")
 ANOVA_MODELS = Limit(10_000, "models", 'Use `models = "top"`.')
+QUERY_SECONDS = Limit(60, "seconds of running time", "Simplify it, or prepare the data first.")
+QUERY_MEGABYTES = Limit(2_000, "MB in memory", "Check its joins, or prepare the data first.")
+QUERY_ROWS = Limit(10_000_000, "rows or more", "Check its joins, or use `counts`.")

@@ -10,22 +10,14 @@ import pyarrow.compute as pc
 
 from posterity.data.cells import all_match, any_match, blanked, cast_all, numbers_in
 from posterity.data.columns import Column
+from posterity.data.confined import select_confined
 from posterity.data.frames import factor_array, table_of
 from posterity.data.judging import ZERO_PADDED, as_numbers, sql_name
 from posterity.data.levels import refuse_near_duplicates
-from posterity.data.raw import Raw, assemble, row_number
+from posterity.data.raw import Raw, assemble, is_text, row_number
 from posterity.data.statement import Statement, parse_select
 from posterity.errors import InputError, listed, located
 
-_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "enable_external_access": False,
-    "python_enable_replacements": False,
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "temp_directory": "",
-    # On several threads, sums of doubles and the order of groups vary from run to run.
-    "threads": 1,
-}
 _DATE_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
 
 
@@ -40,19 +32,12 @@ def run_query(
 
     `columns` are those of `source`, cleaned, and `labels` names the factors and the groups.
     """
-    with located("data.query"), duckdb.connect(config=_SETTINGS) as connection:
-        try:
-            statement = parse_select(connection, query)
-            used = statement.mentioned | {name.lower() for name in wanted}
-            source.require(name for name in source.lacking if name.lower() in used)
-            _refuse_case_twins(columns, used)
-            _create_source(connection, columns, labels, statement)
-            connection.execute(
-                "set TimeZone = 'UTC'; select setseed(0); set lock_configuration = true"
-            ).fetchall()
-            result = connection.sql(query).to_arrow_table()
-        except duckdb.Error as error:
-            raise InputError(str(error)) from None
+    with located("data.query"):
+        statement = parse_select(query)
+        used = statement.mentioned | {name.lower() for name in wanted}
+        source.require(name for name in source.lacking if name.lower() in used)
+        _refuse_case_twins(columns, used)
+        result = select_confined(query, *_source(columns, labels, statement))
         if not result.num_rows:
             raise InputError("It returns no rows.")
         raw = _from_result(result, wanted)
@@ -65,26 +50,23 @@ def _refuse_case_twins(columns: Sequence[Column], used: frozenset[str]) -> None:
         raise InputError(f"SQL ignores case, so it cannot tell {listed(twins)} apart. Rename one.")
 
 
-def _create_source(
-    connection: duckdb.DuckDBPyConnection,
-    columns: Sequence[Column],
-    labels: Collection[str],
-    statement: Statement,
-) -> None:
-    """Make the view `source`. Declared levels travel through a query as an enum."""
+def _source(
+    columns: Sequence[Column], labels: Collection[str], statement: Statement
+) -> tuple[pa.Table, str]:
+    """Return the values, and SQL that names them. Declared levels travel as an enum."""
     arrays, selected = {}, []
     for i, column in enumerate(columns):
         arrays[f"c{i}"] = _sql_values(column, column.name in labels, statement)
         levels = ", ".join(str(duckdb.ConstantExpression(level)) for level in column.levels or ())
         cast = f"::enum({levels})" if levels else ""
         selected.append(f"c{i}{cast} as {sql_name(column.name)}")
-    connection.from_arrow(pa.table(arrays)).project(", ".join(selected)).create_view("source")
+    return pa.table(arrays), ", ".join(selected)
 
 
 def _sql_values(column: Column, is_label: bool, statement: Statement) -> pa.Array:
     """Type a column of text by what all its cells hold. Only one that the query names is judged."""
     texts = column.values
-    if column.is_factor or not pa.types.is_large_string(texts.type):
+    if column.is_factor or not is_text(texts):
         return texts
     if texts.null_count == len(texts):
         return pa.nulls(len(texts))  # Compares with numbers and with text alike.

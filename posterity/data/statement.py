@@ -7,6 +7,7 @@ from typing import Any
 
 import duckdb
 
+from posterity.data.confined import SETTINGS
 from posterity.errors import InputError
 from posterity.limits import EXPRESSION_LENGTH
 
@@ -28,13 +29,16 @@ class Statement:
     """Those that it casts or gives to a text function, and so knows to be text."""
 
 
-def parse_select(connection: duckdb.DuckDBPyConnection, query: str) -> Statement:
+def parse_select(query: str) -> Statement:
     """Refuse all but one select that reads nothing besides tables and sequences of numbers."""
     EXPRESSION_LENGTH.check(len(query), "It")
-    kinds = [statement.type for statement in connection.extract_statements(query)]
-    [(text,)] = connection.execute("select json_serialize_sql(?)", [query]).fetchall()
     try:
+        with duckdb.connect(config=SETTINGS) as connection:
+            kinds = [statement.type for statement in connection.extract_statements(query)]
+            [(text,)] = connection.execute("select json_serialize_sql(?)", [query]).fetchall()
         tree = json.loads(text)
+    except duckdb.Error as error:
+        raise InputError(str(error)) from None
     except RecursionError:
         raise InputError("It is nested too deeply. Simplify it.") from None
     if kinds != [duckdb.StatementType.SELECT] or tree["error"]:

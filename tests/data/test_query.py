@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from posterity.data import confined
 from posterity.errors import InputError
 from tests.support.tables import levels, load, values
 
@@ -145,3 +148,30 @@ def test_sums_samples_and_row_order_are_the_same_on_every_run():
     query = "select g, sum(y) y, random() r from source tablesample 90% (bernoulli, 1) group by g"
     first, second = (load(frame, "g y r", query=query) for _ in range(2))
     pd.testing.assert_frame_equal(first, second, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "select"),
+    [
+        ("QUERY_SECONDS", 0, "select sum(range) v from range(100_000_000_000_000)"),
+        ("QUERY_MEGABYTES", 250, "select length(repeat('x', 2_000_000_000)) v"),
+        ("QUERY_MEGABYTES", 250, "select 1 v from range(length(repeat('x', 2_000_000_000)))"),
+        ("QUERY_MEGABYTES", 250, "select repeat('x', 1_000_000 + range) v from range(2000)"),
+        ("QUERY_ROWS", 1_000, "select range v from range(100_000_000_000_000)"),
+    ],
+)
+def test_a_query_is_stopped_at_a_limit(monkeypatch, limit, most, select):
+    lowered = replace(getattr(confined, limit), most=most)
+    monkeypatch.setattr(confined, limit, lowered)
+    with pytest.raises(InputError, match=f"{lowered.what}, and the limit is {most:,}"):
+        result(select)
+
+
+def test_a_query_may_always_return_as_many_rows_as_its_source(monkeypatch):
+    monkeypatch.setattr(confined, "QUERY_ROWS", replace(confined.QUERY_ROWS, most=1))
+    assert result("select 1 v from source") == [1, 1, 1]
+
+
+def test_a_failure_after_the_first_rows_is_refused():
+    with pytest.raises(InputError, match="too far"):
+        result("select if(range < 900_000, 1, error('too far')) v from range(1_000_000)")
