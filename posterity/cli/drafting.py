@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 
 from posterity.cli.guessing import guesses, names_a_group
 from posterity.cli.starter import starter_text
+from posterity.cli.wordings import in_order
 from posterity.data.loading import survey
 from posterity.errors import InputError
 from posterity.gprior.checks import absent_slopes
@@ -31,6 +32,8 @@ def analysis_name(data: DataSpec) -> str:
 def draft(name: str, data: DataSpec) -> str:
     """Return the fullest guessed analysis that the data support. Paths start from here."""
     frame, unclear = survey(data, Path(), names_a_group)
+    for column in frame.columns:
+        frame[column] = in_order(frame[column])
     for guess in guesses(frame):
         try:
             text = starter_text(name, data, guess, frame, unclear)

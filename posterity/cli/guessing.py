@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from posterity.cli.wordings import is_rating
 from posterity.design.levels import is_factor
 from posterity.errors import InputError
 
@@ -128,13 +129,14 @@ def _counts(frame: pd.DataFrame, sizes: dict[str, int]) -> str | None:
 
 
 def _response(frame: pd.DataFrame, variables: list[str], sizes: dict[str, int]) -> str:
-    """Prefer a telling name, then many values, then the last column."""
+    """Prefer a telling name, then a rating in words, then many values, then the last column."""
 
-    def merit(name: str) -> tuple[bool, int, bool, bool]:
+    def merit(name: str) -> tuple[int, ...]:
         words = _words(name)
         ranks = [-i for i, word in enumerate(_RESPONSE_WORDS) if word in words]
         rank = max(ranks, default=-len(_RESPONSE_WORDS))
-        return names_a_response(name), rank, not is_factor(frame[name]), sizes[name] > _MOST_LEVELS
+        kind = is_rating(frame[name]), not is_factor(frame[name]), sizes[name] > _MOST_LEVELS
+        return names_a_response(name), rank, *kind
 
     usable = [
         name
@@ -156,8 +158,8 @@ def _family(response: pd.Series, size: int) -> str:
         return "bernoulli"
     if _is_whole(response) and response.min() >= 0 and "count" in _words(str(response.name)):
         return "negbinomial"
-    is_rating = _is_whole(response) and response.abs().max() <= _HIGHEST_RATING
-    return "cumulative(logit)" if is_rating and 2 * size <= len(response) else "gaussian"
+    is_score = _is_whole(response) and response.abs().max() <= _HIGHEST_RATING
+    return "cumulative(logit)" if is_score and 2 * size <= len(response) else "gaussian"
 
 
 def _is_crossed(factors: pd.DataFrame) -> bool:

@@ -29,6 +29,7 @@ def starter_text(
     blocks = [
         _opening(name),
         _data(data, guess, unclear),
+        _response(frame[guess.response]),
         *(_factor(frame[factor]) for factor in guess.factors),
         _models(guess),
         _anova(guess),
@@ -82,6 +83,16 @@ def _data(data: DataSpec, guess: Guess, unclear: Sequence[str]) -> Iterator[str]
         )
 
 
+def _response(column: pd.Series) -> Iterator[str]:
+    if is_factor(column):
+        yield from _levels(column, "from lowest to highest")
+
+
+def _levels(column: pd.Series, remark: str) -> Iterator[str]:
+    yield f"[factors.{tomlkit.key(str(column.name)).as_string()}]"
+    yield f"{_setting('levels', list(learn_levels(column.dropna())))}  # {remark}"
+
+
 def _factor(column: pd.Series) -> Iterator[str]:
     if not is_factor(column):
         yield "# These numbers look like codes. Remove this table if they are amounts."
@@ -90,8 +101,7 @@ def _factor(column: pd.Series) -> Iterator[str]:
             "If this is the response, list its levels from lowest to highest, put it before the "
             '`~` of each formula, and set family = "cumulative(logit)".'
         )
-    yield f"[factors.{tomlkit.key(str(column.name)).as_string()}]"
-    yield f"{_setting('levels', list(learn_levels(column.dropna())))}  # the first is the reference"
+    yield from _levels(column, "the first is the reference")
     yield '# contrasts = "sum"  # or "repeated", "helmert", "poly", or { name = "b ~ a" }'
 
 

@@ -73,6 +73,22 @@ def test_the_family_suits_the_response(response, cells, family):
     assert (main_model["formula"], main_model["family"]) == (f"{response} ~ arm", family)
 
 
+def test_a_rating_in_words_is_the_response_and_is_put_in_order():
+    answers = ["Strongly disagree", "Disagree", "Agree", "Strongly agree"]
+    frame = design(trust=answers, dose=["none", "low", "high"], take=range(2))
+    analysis, _ = drafted(frame.drop(columns="take").assign(age=40 + noise(frame)))
+    assert analysis["models"]["main"]["formula"] == "trust ~ dose + age"
+    assert analysis["models"]["main"]["family"] == "cumulative(logit)"
+    assert analysis["factors"]["trust"]["levels"] == answers
+    assert analysis["factors"]["dose"]["levels"] == ["none", "low", "high"]
+
+
+def test_words_of_unknown_order_are_never_taken_for_an_ordinal_response():
+    frame = design(outcome=["good", "poor", "refused"], take=range(4))
+    analysis, _ = drafted(frame.drop(columns="take").assign(age=40 + noise(frame)))
+    assert analysis["models"]["main"]["family"] == "gaussian"
+
+
 def test_a_table_of_frequencies_gets_counts():
     analysis, checked = drafted(design(arm="ab", grade=[1, 2, 3]).assign(n=[5, 9, 2, 3, 8, 7]))
     assert analysis["data"]["counts"] == "n"
