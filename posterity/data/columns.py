@@ -72,9 +72,9 @@ def only_numbers(column: Column) -> Floats:
     values = column.values
     if _is_numeric(values):
         return _finite(column, values.cast(pa.float64(), safe=False))
-    texts = values.cast(pa.large_string()) if not pa.types.is_nested(values.type) else None
-    if texts is None:
+    if pa.types.is_nested(values.type):
         raise InputError(f"`{column.name}` should hold numbers.")
+    texts = values.cast(pa.large_string())
     numbers = numbers_in(texts, column.notation)
     if numbers.null_count > texts.null_count:
         strays = pc.and_(texts.is_valid(), numbers.is_null())

@@ -19,7 +19,7 @@ def read_labelled(
     file: IO[bytes], kind: Literal["SPSS", "Stata"], data: DataSpec, wanted: Wanted
 ) -> Raw:
     """Read the wanted columns. The file's own missing codes are missing, and so are `data`'s."""
-    with needs_extra("spss", f"Reading a {kind} file"):
+    with needs_extra("spss", f"Reading {kind} files"):
         import pyreadstat
 
     def read(**options: Any) -> Any:
@@ -29,7 +29,7 @@ def read_labelled(
             return reader(file, encoding=data.encoding, output_format="dict", **options)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
             raise InputError(
-                f"This is not a {kind} file, or it is damaged, or it needs `encoding` in [data]."
+                f"It is not in {kind} format, or it is damaged, or it needs `encoding` in [data]."
             ) from None
 
     _, about = read(metadataonly=True, user_missing=True)

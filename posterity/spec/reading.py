@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from posterity.errors import InputError, located, suggestion
+from posterity.errors import InputError, suggestion
 from posterity.limits import FILE_BYTES
 from posterity.spec.analysis import Analysis
 from posterity.spec.base import KeyMistake, KeyPath, Spec
@@ -31,9 +31,13 @@ _SHOULD_BE = {
 
 def read_analysis(path: str | PathLike[str]) -> Analysis:
     """Read and validate an analysis file."""
-    with located(str(path)):
+    try:
         text = _read_text(Path(path))
         mapping = _parse(text)
+    except InputError as error:
+        is_toml = Path(path).suffix.lower() == ".toml"
+        advice = "" if is_toml else " If this is data, `posterity init` drafts an analysis of it."
+        raise InputError(f"{path}: {error}{advice}") from None
     try:
         return Analysis.model_validate(mapping)
     except ValidationError as error:

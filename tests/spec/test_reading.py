@@ -129,6 +129,12 @@ def test_a_syntax_error_has_its_line_and_fix(read, source, fix):
         read(FULL.replace('"visits.csv"', source))
 
 
+def test_data_given_for_an_analysis_points_to_init(tmp_path):
+    (data := tmp_path / "visits.csv").write_text("y,x\n1,2\n")
+    with pytest.raises(InputError, match="posterity init"):
+        read_analysis(data)
+
+
 def test_a_file_that_cannot_be_read_is_refused(read):
     with pytest.raises(InputError, match=r"^absent\.toml: No such file"):
         read_analysis("absent.toml")
