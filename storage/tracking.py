@@ -1,6 +1,6 @@
 """MLflow as an index of the store: its runs, and its registry of published versions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from datetime import datetime
 
@@ -22,10 +22,13 @@ _VERSION = "posterity.version"
 
 
 class Tracking:
-    """Sends a store's pending notes to MLflow. Sending one twice changes nothing."""
+    """Sends a store's pending notes to MLflow. Sending one twice changes nothing.
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    MLflow gets what `redacted` leaves of a run's results.
+    """
+
+    def __init__(self, store: Store, redacted: Callable[[Document], Document]) -> None:
+        self._store, self._redacted = store, redacted
         if uri := outbox.team_uri():
             self._client = MlflowClient(uri, uri)
             self._client.search_experiments(max_results=1)
@@ -57,7 +60,7 @@ class Tracking:
         if found := self._client.search_runs([experiment], query, max_results=1):
             return str(found[0].info.run_id)
         self._delete(run.manifest.key)
-        document = run.document()
+        document = self._redacted(run.document())
         parent = self._log(experiment, parent_entry(document), document, {})
         for entry in child_entries(document):
             self._log(experiment, entry, document, {"mlflow.parentRunId": parent})

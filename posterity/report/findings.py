@@ -154,7 +154,7 @@ def _comparison(comparison: Document) -> Iterator[Finding]:
         second = max(rivals, key=lambda name: models[name]["log_bf"])
         row = models[second]
         found = evidence(-row["log_bf"], row["log_bf_error"], code(first), code(second))
-        nearest = " No other model comes closer." if len(rivals) > 1 else ""
+        nearest = " No other model comes closer." if 1 < len(rivals) == len(models) - 1 else ""
         yield Finding(f"Under these priors, the marginal likelihoods give {found}.{nearest}", flag)
 
 

@@ -138,6 +138,7 @@ def _evidence(models: Parts, comparisons: Parts) -> Iterator[str]:
             "called a difference in elpd conclusive only if it exceeded both 4 and twice its "
             "standard error."
         )
+        yield from dict.fromkeys(note for found in comparisons.values() for note in found["notes"])
     if any(model.get("log_marginal") is not None for model in models.values()):
         yield "Marginal likelihoods come from bridge sampling (Meng & Wong, 1996)."
     if any("log_bf10" in h for model in models.values() for h in model["hypotheses"].values()):

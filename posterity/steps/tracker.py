@@ -48,9 +48,10 @@ def _failure(problem: str) -> str:
 
 def _attend(store: Store) -> None:
     request, answer = attend()
+    from posterity.report.sections import without_group_labels
     from posterity.storage.tracking import Tracking
 
-    tracking = Tracking(store)
+    tracking = Tracking(store, without_group_labels)
     while request():
         try:
             tracking.send_pending()

@@ -144,6 +144,21 @@ def test_the_methods_cite_only_what_was_done(document):
     assert authors == ["Carpenter", "Hoffman", "Kallioinen", "Vehtari"]
 
 
+def test_the_methods_say_when_a_comparison_rests_on_fewer_rows(document):
+    note = "The comparison rests on the 50 observations in common."
+    assert note in methods(document | {"comparisons": {"y": {"notes": [note]}}}).text
+
+
+@pytest.mark.parametrize(("last", "claimed"), [(-9.0, True), (None, False)])
+def test_no_model_is_said_to_trail_without_its_marginal_likelihood(document, last, claimed):
+    factors = {"a": 0.0, "b": -2.0, "c": -5.0, "d": last}
+    models = {n: {"ok": True, "log_bf": bf, "log_bf_error": 0.01} for n, bf in factors.items()}
+    comparison = {"models": models, "verdict": "", "notes": [], "bayes_factor_reference": "a"}
+    said = findings(document | {"comparisons": {"y": comparison}})[0].findings[1].text
+    assert "evidence for `a` over `b`" in said
+    assert ("No other model comes closer." in said) == claimed
+
+
 def test_csv_tables_are_unrounded_and_run_no_formula(document):
     tables = {n: list(csv.DictReader(io.StringIO(t))) for n, t in csv_tables(document).items()}
     slope = next(row for row in tables["parameters.csv"] if row["parameter"] == "b_x")
