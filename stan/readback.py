@@ -82,7 +82,7 @@ def _from_statistics(problem: Problem, term: Term, draws: Draws) -> tuple[Floats
     weights = np.column_stack([draws.columns(simplexes), np.ones(len(draws))])
     coefficients = response.centred(draws).columns([value_names[at] for at in columns.owners])
     coefficients *= weights[:, columns.steps].prod(axis=1)
-    sums = term.design.T * problem.weights
+    sums = (term.design.T * problem.weights).tocsr()
     scores = (sums @ (problem.y - response.inputs.mean.offset))[:, None] - (
         sums @ columns.matrix
     ) @ coefficients.T
