@@ -25,6 +25,7 @@ Kind = Literal["column", "transform", "poly", "factor", "mo"]
 
 _TRANSFORMS = (*FUNCTIONS, "center", "scale", "I")
 _FUNCTIONS = (*_TRANSFORMS, "poly", "factor", "mo", "cs", "offset")
+_SMOOTHS = ("s", "t2", "te", "gp", "bs", "ns", "rcs")
 # How brms spells a function's punctuation inside a parameter's name.
 _BRMS_SPELLING = str.maketrans({"+": "P", "-": "M", "*": "MU", "/": "D", "^": "E"})
 _BRMS_SPELLING |= dict.fromkeys(map(ord, " (),"), "")
@@ -87,6 +88,10 @@ def _kind(call: Call) -> Kind:
         raise call.span.error(
             f"`{call.function}()` must be a population-level term of its own.",
             f"Add it with `+`. An interaction goes inside it, as in `{call.function}(a * b)`.",
+        )
+    if call.function in _SMOOTHS:
+        raise call.span.error(
+            "Formulas have no splines or other smooths.", "For a curve, write `poly(x, 3)`."
         )
     if call.function not in _TRANSFORMS:
         raise call.span.error(

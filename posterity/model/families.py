@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Literal
 
-from posterity.errors import InputError, listed, suggestion
+from posterity.errors import InputError, listed
 from posterity.model import distributions, ordinal
 from posterity.model.distributions import Distribution
 from posterity.model.links import LINKS
@@ -78,7 +79,10 @@ def parse_family(text: str) -> Family:
         raise InputError(f"`{text[:80]}` is no family. Write one as `poisson` or `acat(logit)`.")
     name, link = written.groups()
     if name not in FAMILIES:
-        raise InputError(f"There is no family `{name}`. {suggestion(name, FAMILIES)}")
+        choices = ", ".join(f"`{known}`" for known in FAMILIES)
+        near = get_close_matches(name.casefold(), FAMILIES, n=1)
+        fix = f"Did you mean `{near[0]}`?" if near else f"Choose from {choices}."
+        raise InputError(f"There is no family `{name}`. {fix}")
     links = _LINKS_BY_SUPPORT.get(FAMILIES[name].support, list(LINKS))
     if link and link not in links:
         raise InputError(f"The {name} family has no `{link}` link. Choose from {listed(links)}.")

@@ -81,6 +81,7 @@ def test_a_one_sided_formula_has_no_response():
         ("y ~ I(2)", "I(2)", "no column"),
         ("y ~ poly(x, 1.5)", "poly(x, 1.5)", "whole degree"),
         ("y ~ mo(log(x))", "mo(log(x))", "one column"),
+        ("y ~ s(x)", "s(x)", "no splines"),
         ("y ~ a:cs(x)", "cs(x)", "term of its own"),
         ("y ~ (cs(x) | g)", "cs(x)", "term of its own"),
         ("y ~ cs(mo(x))", "mo(x)", "not supported"),

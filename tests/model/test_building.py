@@ -125,6 +125,7 @@ REFUSED = [
     ("real ~ x", {"sigma": "~ mo(dose)"}, r"`mo\(\)` in a sigma formula"),
     ("real ~ x", {"sigma": "~ real"}, "spread cannot depend on it"),
     (["real ~ x", "real ~ arm"], {}, "response of two formulas"),
+    ("rating ~ x", {"family": "ordinal"}, "`gaussian`.*`cumulative`.*`acat`"),
     ("arm ~ x", {}, "needs numbers"),
     ("arm ~ x", {"family": "cumulative"}, "factors.arm.levels"),
     ("rating ~ x", {"family": "bernoulli"}, "needs 0 or 1"),
