@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from posterity.arrays import Floats, Ints
+from posterity.design.schemes import orthonormal_basis
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Cells:
         values = np.ones((len(self.weights), 1))
         for name in term.variables:
             if factor := self.factors.get(name):
-                part = sum_to_zero(len(factor.levels))[factor.codes]
+                part = orthonormal_basis(len(factor.levels))[factor.codes]
             else:
                 part = self.covariates[name][:, None]
             values = (values[:, :, None] * part[:, None, :]).reshape(len(values), -1)
@@ -73,7 +74,7 @@ class Cells:
         basis = np.ones((1, 1))
         for name in term.variables:
             if factor := self.factors.get(name):
-                basis = np.kron(basis, sum_to_zero(len(factor.levels))).astype(np.float64)
+                basis = np.kron(basis, orthonormal_basis(len(factor.levels))).astype(np.float64)
         return basis
 
     def labels(self, term: Term) -> list[Sequence[str]]:
@@ -91,15 +92,6 @@ class Cells:
         values = self.factors[name].codes if name in self.factors else self.covariates[name]
         group_of = self.groupings[groups].codes
         return bool((values != values[np.unique(group_of, return_index=True)[1]][group_of]).any())
-
-
-def sum_to_zero(levels: int) -> Floats:
-    """Return (levels, levels - 1) orthonormal columns that sum to zero.
-
-    The prior on a term is spherical, so every such basis gives the same results.
-    """
-    row, column = np.arange(levels)[:, None], np.arange(1, levels)
-    return np.asarray(((row < column) - column * (row == column)) / np.sqrt(column * (column + 1)))
 
 
 def combinations(factors: Sequence[Factor]) -> Ints:
