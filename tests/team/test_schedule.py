@@ -129,6 +129,12 @@ def test_the_second_report_says_what_changed(story, stack):
     assert re.search("look (number )?2", report, re.IGNORECASE)
 
 
+def test_no_run_of_the_sound_analysis_failed(story):
+    ended_badly = {"state": {"type": {"any_": ["FAILED", "CRASHED"]}}}
+    only = {"flow_runs": ended_badly, "deployments": {"id": {"any_": [story.deployment]}}}
+    assert [run["state"]["message"] for run in story.prefect("/flow_runs/filter", only)] == []
+
+
 def test_unchanged_data_refit_nothing(story):
     latest = story.member.posterity("show", "growing@latest")
     assert [change["key"] for change in latest["changes"]["specification"]] == ["schedule.cron"]
