@@ -53,9 +53,14 @@ class Warmup:
     iterations: int
     acceptance: float
     learn_scales: bool
+    depth: int = 10  # a transition takes at most 2 to this power steps
 
     def settings(self) -> dict[str, Any]:
-        steps = {"iter_warmup": self.iterations, "adapt_delta": self.acceptance}
+        steps = {
+            "iter_warmup": self.iterations,
+            "adapt_delta": self.acceptance,
+            "max_treedepth": self.depth,
+        }
         if not self.learn_scales:
             return steps | {"metric": "unit_e"}
         opening, closing = self.iterations // 8, self.iterations // 3
@@ -73,10 +78,15 @@ class Tuning:
 
     step_size: float
     variances: Floats
+    depth: int
 
     def settings(self) -> dict[str, Any]:
         fixed = {"iter_warmup": 0, "adapt_engaged": False, "metric": "diag_e"}
-        return fixed | {"step_size": self.step_size, "inv_metric": self.variances}
+        return fixed | {
+            "step_size": self.step_size,
+            "inv_metric": self.variances,
+            "max_treedepth": self.depth,
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,7 +250,7 @@ class Session:
             if isinstance(tuning, Warmup):
                 metrics = fit.inv_metric
                 metric = np.ones(space.size) if metrics is None else metrics[0]
-                tuning = Tuning(float(sampler["stepsize__"][0]), metric)
+                tuning = Tuning(float(sampler["stepsize__"][0]), metric, tuning.depth)
         return Chain(
             _output(space, fit.column_names, table), int(sampler["divergent__"].sum()), tuning
         )

@@ -17,6 +17,7 @@ _WARMUPS = (
     Warmup(350, 0.99, learn_scales=True),
     Warmup(500, 0.998, learn_scales=True),
 )
+_FIRST_DEPTH = 7  # A space that needs longer paths is cheaper to reshape than to sample in.
 _START_SPREAD = 1.5  # in posterior SDs: R-hat needs starts that differ
 
 
@@ -32,7 +33,7 @@ class Chains:
         seed: Sequence[int],
     ) -> None:
         self.session, self.space, self.count = session, geometry.space, count
-        self.caution = 0
+        self.caution, self.reshaped = 0, False
         self._first_warmup = warmup
         self._rivals = geometry.rivals
         self._rng = np.random.default_rng(seed)
@@ -43,7 +44,8 @@ class Chains:
         """A stated length holds for the first try, and is the least for a later one."""
         usual, stated = _WARMUPS[self.caution], self._first_warmup or 0
         iterations = max(usual.iterations, stated) if self.caution else stated or usual.iterations
-        return replace(usual, iterations=iterations)
+        depth = usual.depth if self.reshaped else _FIRST_DEPTH
+        return replace(usual, iterations=iterations, depth=depth)
 
     @property
     def draws(self) -> int:
@@ -84,6 +86,7 @@ class Chains:
 
     def reshape(self) -> None:
         """Start again, in a space shaped by the draws so far. No one shape suits two modes."""
+        self.reshaped = True
         if not self._rivals:
             self.space = fitted_to(self.session, self.space, self.output())
         self.start(self.draws)

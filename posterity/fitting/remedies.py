@@ -22,7 +22,6 @@ class Remedies:
     wanted_ess: int
     progress: Callable[[str], None]
     tried: list[str] = field(default_factory=list)
-    _reshaped: bool = False
 
     def try_next(self, diagnostics: Diagnostics) -> bool:
         """Apply the next remedy, and say whether one was needed and left.
@@ -40,8 +39,7 @@ class Remedies:
                 run.take_smaller_steps()
         elif diagnostics.ok or diverged:
             return False
-        elif not self._reshaped and efficiency < _SLOW_SHARE:
-            self._reshaped = True
+        elif efficiency < _SLOW_SHARE and not all(run.reshaped for run in self.runs):
             self._note("Started again with a new parameterisation, as the chains had mixed slowly.")
             for run in self.runs:
                 run.reshape()

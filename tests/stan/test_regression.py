@@ -36,7 +36,7 @@ def evaluate(problem, slope=None):
     if slope is not None:
         space.centre[problem.values.place["b_x"]] = slope
     start = np.random.default_rng(1).normal(size=(1, space.size))
-    still = Chain(Output(start, start, start), 0, Tuning(1e-30, np.ones(space.size)))
+    still = Chain(Output(start, start, start), 0, Tuning(1e-30, np.ones(space.size), depth=1))
     with session(problem) as opened:
         output = opened.continue_chains(space, [still], draws=1, seed=1)[0].output
     unseen = replace(problem.response, weights=0 * problem.response.weights)
