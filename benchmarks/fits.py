@@ -65,7 +65,7 @@ def _row(workload: Workload) -> Row:
     ours = sorted(
         (time_fit("posterity", workload, seed=s) for s in (1, 2, 3)), key=lambda t: t.answer
     )[1]
-    time_fit("bambi", workload)
+    time_fit("bambi", workload, draws=20)
     row = Row(workload, ours, time_fit("brms", workload), time_fit("bambi", workload))
     print(workload.name, *(number(timing.answer) for timing in row.each), flush=True)
     return row

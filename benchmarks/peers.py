@@ -58,9 +58,17 @@ def bambi_python() -> Path:
 
 
 def time_fit(
-    tool: str, workload: Workload, loo: bool = False, limit: float = 3_600, seed: int = 1
+    tool: str,
+    workload: Workload,
+    loo: bool = False,
+    limit: float = 3_600,
+    seed: int = 1,
+    draws: int = 1_000,
 ) -> Timing:
-    """Fit `workload` with "posterity", "brms" or "bambi", in a process of its own."""
+    """Fit `workload` with "posterity", "brms" or "bambi", in a process of its own.
+
+    `draws` is for Bambi, whose cache a few can warm.
+    """
     command = {
         "posterity": lambda: [sys.executable, DRIVERS / "with_posterity.py"],
         "brms": lambda: [*rscript(), DRIVERS / "brms.R"],
@@ -69,7 +77,13 @@ def time_fit(
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         workload.table().to_csv(folder / "table.csv", index=False)
-        job = {"formula": workload.formula, "family": workload.family, "loo": loo, "seed": seed}
+        job = {
+            "formula": workload.formula,
+            "family": workload.family,
+            "loo": loo,
+            "seed": seed,
+            "draws": draws,
+        }
         (folder / "job.json").write_text(json.dumps(job))
         done = run(command, folder, {"TMPDIR": name}, limit)
         if done.stopped:

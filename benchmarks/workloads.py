@@ -97,6 +97,23 @@ WORKLOADS = [
     Workload(
         "epil", "y ~ lbase * trt + lage + (1 | subject)", "negbinomial", public("MASS", "epil")
     ),
+    Workload(
+        "ChickWeight",
+        "weight ~ Time + (Time | Chick)",
+        "gaussian",
+        public("datasets", "ChickWeight"),
+        held_out=True,
+    ),
+    Workload(
+        "koch", "y ~ trt + day + (1 | id)", "cumulative", public("geepack", "koch"), held_out=True
+    ),
+    Workload(
+        "quine",
+        "Days ~ Eth + Sex + Age + Lrn",
+        "negbinomial",
+        public("MASS", "quine"),
+        held_out=True,
+    ),
 ]
 
 INSTEVAL = Workload(

@@ -1,5 +1,7 @@
 """Optional dependencies, with a one-line fix when one is absent."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +14,6 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise PosterityError(
-            f'{purpose} needs the `{extra}` extra. Run: pip install "posterity[{extra}]"'
-        ) from error
+        # Only this environment's pip knows the installed package, and so its extras.
+        fix = f'{shlex.quote(sys.executable)} -m pip install "posterity[{extra}]"'
+        raise PosterityError(f"{purpose} needs the `{extra}` extra. Run: {fix}") from error

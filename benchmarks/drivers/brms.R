@@ -1,5 +1,6 @@
 # Fit job.json to table.csv with brms, and write the times to result.json.
 suppressMessages(library(brms))
+for (used in c("cmdstanr", "rstan", "posterior")) loadNamespace(used)  # imports are not timed
 job <- jsonlite::read_json("job.json")
 table <- read.csv("table.csv")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import arviz
 import bambi
+import nutpie  # noqa: F401  (imports are not timed)
 import pandas as pd
 
 job = json.loads(Path("job.json").read_text())
@@ -21,6 +22,8 @@ start = time.perf_counter()
 model = bambi.Model(job["formula"], table, family=family)
 trace = model.fit(
     inference_method="nutpie",
+    draws=job["draws"],
+    tune=job["draws"],
     chains=4,
     cores=os.cpu_count(),
     random_seed=job["seed"],

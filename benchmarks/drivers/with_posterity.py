@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import scipy.special  # noqa: F401  (imports are not timed)
 
 from posterity import __version__, fit
 
