@@ -76,7 +76,8 @@ def _words(name: str) -> list[str]:
 def _fullest(frame: pd.DataFrame) -> Guess:
     sizes = {name: size for name in frame.columns if (size := frame[name].nunique()) > 1}
     labels = [name for name in sizes if _is_label(frame[name], sizes[name])]
-    counts = _counts(frame, sizes)
+    row_names = [name for name in labels if sizes[name] == len(frame)]
+    counts = _counts(frame, {name: sizes[name] for name in sizes if name not in row_names})
     variables = [name for name in sizes if name not in labels and name != counts]
     response = _response(frame, variables, sizes)
     # A sparse column, such as a comment, would leave few complete rows.

@@ -95,6 +95,12 @@ def test_a_table_of_frequencies_gets_counts():
     assert checked["models"]["main"]["n"] == 34
 
 
+def test_row_numbers_do_not_hide_a_table_of_frequencies():
+    frame = design(arm="abcd", grade=[1, 2, 3, 4]).assign(Freq=[5, 9, 2, 3] * 4)
+    analysis, _ = drafted(frame.reset_index(names="rownames"))
+    assert analysis["data"]["counts"] == "Freq"
+
+
 def test_awkward_names_and_levels_are_quoted():
     frame = design(**{'a "b"\n[c]`': ['x"\\', "<b>y</b>"], "take": range(20)})
     analysis, _ = drafted(frame.drop(columns="take").assign(**{"time (ms)": noise(frame)}))
