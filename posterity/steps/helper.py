@@ -53,12 +53,15 @@ def helper(module: str, *arguments: str, environment: Mapping[str, str]) -> Iter
             text=True,
             start_new_session=True,
         )
-        with suppress(BrokenPipeError), process:
+        with process:
             try:
                 yield Helper(process, errors)
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
+                assert process.stdin
+                with suppress(BrokenPipeError):  # A request to a dead helper is still unsent.
+                    process.stdin.close()
 
 
 def attend() -> tuple[Callable[[], Any], Callable[[object], None]]:
