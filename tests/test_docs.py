@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from posterity.cli.main import main
+from posterity.cli.main import posterity
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -49,7 +49,7 @@ def test_analysis_files_pass_check(page):
     for block in blocks(page, "toml"):
         if block.startswith("name ="):
             Path("shown.toml").write_text(block)
-            result = CliRunner().invoke(main, ["check", "shown.toml"])
+            result = CliRunner().invoke(posterity, ["check", "shown.toml"])
             assert result.exit_code == 0, result.output
 
 
