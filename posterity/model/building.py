@@ -11,7 +11,7 @@ from posterity.data.rows import Rows, complete_rows
 from posterity.data.table import Table
 from posterity.errors import InputError, located, suggestion
 from posterity.model import weighted
-from posterity.model.default_priors import default_priors
+from posterity.model.default_priors import default_priors, on_link_scale
 from posterity.model.layout import names
 from posterity.model.model import Model
 from posterity.model.outcome import Outcome, code_outcome
@@ -76,6 +76,7 @@ def _response(
         means=weighted.mean(inputs.mean.population, weights) * bool(layout.intercepts),
         spread_means=weighted.mean(inputs.spread, weights) * bool(layout.spread_intercept),
     )
+    _refuse_exact_fit(response)
     if process.family.cumulative:
         with located("priors"):
             _check_ordering_is_possible(response)
@@ -94,6 +95,29 @@ def _check_size(process: Process, cells: int) -> None:
         )
         steps += len(process.layout.intercepts) + len(process.layout.specific)
     limits.DESIGN_VALUES.check(cells * steps, "The design")
+
+
+def _refuse_exact_fit(response: Response) -> None:
+    """Refuse a response that its columns give exactly: the density is unbounded near sigma = 0."""
+    sigma = response.priors_of(response.layout.sigma)
+    if not sigma or sigma[0].lowest > 0 or sigma[0].name in ("lognormal", "inv_gamma"):
+        return
+    matrices, ones = response.inputs.mean, len(response.layout.intercepts)
+    y = on_link_scale(response.family, response.y) - matrices.offset
+    # A few cells nearly always show some residual, which spares solving for them all.
+    for step in (max(1, len(y) // (2 * len(response.means) + 20)), 1):
+        columns = np.pad(
+            matrices.population[::step] - response.means, ((0, 0), (ones, 0)), constant_values=1
+        )
+        columns /= np.abs(columns).max(axis=0).clip(min=1e-300)
+        solution, _, rank, _ = np.linalg.lstsq(columns, y[::step])
+        if np.abs(y[::step] - columns @ solution).max() > 1e-12 * np.ptp(y):
+            return
+    if response.weights.sum() > rank:
+        raise InputError(
+            f"formula: The predictors give `{response.name}` exactly, so there is no residual to "
+            "estimate sigma from. Remove the predictor that it was computed from."
+        )
 
 
 def _check_ordering_is_possible(response: Response) -> None:

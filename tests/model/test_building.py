@@ -126,6 +126,7 @@ REFUSED = [
     ("real ~ x", {"sigma": "~ real"}, "spread cannot depend on it"),
     (["real ~ x", "real ~ arm"], {}, "response of two formulas"),
     ("rating ~ x", {"family": "ordinal"}, "`gaussian`.*`cumulative`.*`acat`"),
+    ("I(2 * x + dose + 1) ~ x + dose + arm", {}, "exactly"),
     ("arm ~ x", {}, "needs numbers"),
     ("arm ~ x", {"family": "cumulative"}, "factors.arm.levels"),
     ("rating ~ x", {"family": "bernoulli"}, "needs 0 or 1"),
