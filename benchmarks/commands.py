@@ -72,9 +72,12 @@ def _services(folder: Path) -> Iterator[None]:
 
 def _quick(folder: Path) -> Iterator[Target]:
     base = _timed([sys.executable, "-c", "import pandas, duckdb"], folder)
+    queried = (folder / "timed.toml").read_text().replace("[data]", '[data]\nquery = "from source"')
+    (folder / "queried.toml").write_text(queried)
     for what, words in {
         "An unchanged `run`": ["run", "timed.toml"],
         "`check`": ["check", "timed.toml"],
+        "`check`, on a file with a query": ["check", "queried.toml"],
         "`runs`": ["runs"],
         "`show`": ["show", "timed@latest"],
     }.items():
