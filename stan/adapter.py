@@ -9,11 +9,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
@@ -22,6 +20,7 @@ from cmdstanpy import CmdStanMLE, CmdStanModel
 from posterity.arrays import Floats
 from posterity.errors import PosterityError
 from posterity.stan.cache import executable
+from posterity.stan.chain import Chain, Output, Tuning, Warmup
 from posterity.stan.data import stan_data
 from posterity.stan.encoding import to_json
 from posterity.stan.problem import Problem
@@ -35,65 +34,6 @@ _sessions: set["Session"] = set()
 # cmdstanpy prints its own log unless a handler is there before it.
 logging.getLogger("cmdstanpy").addHandler(logging.NullHandler())
 logging.getLogger("cmdstanpy").propagate = False
-
-
-@dataclass(frozen=True, eq=False)
-class Output:
-    """Points of the sampler's space, with what the program made of each; a row for each."""
-
-    points: Floats
-    derived: Floats  # value, simplexes, effects and correlations, side by side
-    log_density: Floats
-
-
-@dataclass(frozen=True)
-class Warmup:
-    """How long to tune a new chain, for what acceptance rate, and whether its scales too."""
-
-    iterations: int
-    acceptance: float
-    learn_scales: bool
-    depth: int = 10  # a transition takes at most 2 to this power steps
-
-    def settings(self) -> dict[str, Any]:
-        steps = {
-            "iter_warmup": self.iterations,
-            "adapt_delta": self.acceptance,
-            "max_treedepth": self.depth,
-        }
-        if not self.learn_scales:
-            return steps | {"metric": "unit_e"}
-        opening, closing = self.iterations // 8, self.iterations // 3
-        window = self.iterations - opening - closing
-        return steps | {
-            "adapt_init_phase": opening,
-            "adapt_metric_window": window,
-            "adapt_step_size": closing,
-        }
-
-
-@dataclass(frozen=True, eq=False)
-class Tuning:
-    """What a warm-up found."""
-
-    step_size: float
-    variances: Floats
-    depth: int
-
-    def settings(self) -> dict[str, Any]:
-        fixed = {"iter_warmup": 0, "adapt_engaged": False, "metric": "diag_e"}
-        return fixed | {
-            "step_size": self.step_size,
-            "inv_metric": self.variances,
-            "max_treedepth": self.depth,
-        }
-
-
-@dataclass(frozen=True, eq=False)
-class Chain:
-    output: Output
-    divergences: int
-    tuning: Tuning
 
 
 class _Program(CmdStanModel):

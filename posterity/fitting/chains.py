@@ -8,7 +8,8 @@ import numpy as np
 from posterity.arrays import Floats
 from posterity.fitting.geometry import Geometry, fitted_to
 from posterity.posterior.diagnostics import MAX_DIVERGENT_SHARE
-from posterity.stan.adapter import Chain, Output, Session, Warmup
+from posterity.stan.adapter import Session
+from posterity.stan.chain import Chain, Output, Warmup
 
 # The first try trusts the space to be round, and tunes only the step size.
 _WARMUPS = (

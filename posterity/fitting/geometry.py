@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from posterity.arrays import Floats
-from posterity.stan.adapter import Output, Session
+from posterity.stan.adapter import Session
+from posterity.stan.chain import Output
 from posterity.stan.conditioning import conditioned
 from posterity.stan.guesses import starting_spaces
 from posterity.stan.space import Space

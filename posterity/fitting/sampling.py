@@ -18,7 +18,8 @@ from posterity.posterior.diagnostics import MIN_ESS_BULK, convergence, diagnose
 from posterity.posterior.documents import json_safe
 from posterity.posterior.psis import k_threshold, smooth
 from posterity.spec.settings import SamplingSpec
-from posterity.stan.adapter import Output, Session, session
+from posterity.stan.adapter import Session, session
+from posterity.stan.chain import Output
 from posterity.stan.problem import Problem
 from posterity.stan.readback import sampled_draws, with_integrated_effects
 

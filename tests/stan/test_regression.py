@@ -12,8 +12,9 @@ from posterity.model.draws import Draws
 from posterity.model.layout import names
 from posterity.model.process import covariance_roots
 from posterity.spec.settings import SamplingSpec
-from posterity.stan.adapter import Chain, Output, Tuning, session
+from posterity.stan.adapter import session
 from posterity.stan.cache import PROGRAM
+from posterity.stan.chain import Chain, Output, Tuning
 from posterity.stan.codes import FamilyCode, LinkCode, PriorCode
 from posterity.stan.guesses import starting_spaces
 from posterity.stan.problem import Problem
