@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from posterity.report.sections import succeeded
+from posterity.report.sections import SLOPE_KINDS, succeeded
 from posterity.steps.changes import changes_between
 from posterity.steps.estimates import Estimate, Place, estimates
 from posterity.storage.encoding import Document
@@ -12,7 +12,6 @@ from posterity.storage.runs import Run, list_runs
 from posterity.storage.store import DamagedError, Store
 
 _RUNS_PLOTTED = 50
-_COEFFICIENTS = ("b", "bsp", "bcs")
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def _intact_documents(runs: Iterable[Run]) -> Iterator[Document]:
 
 
 def _is_followed(estimate: Estimate) -> bool:
-    return estimate.kind == "hypothesis" or estimate.summary.get("kind") in _COEFFICIENTS
+    return estimate.kind == "hypothesis" or estimate.summary.get("kind") in SLOPE_KINDS
 
 
 def _entry(document: Document, followed: Mapping[Place, Estimate]) -> Document:
